@@ -1,0 +1,152 @@
+// What an agent answers.
+#pragma once
+
+#include "engine/arch/occupancy.h"
+#include "engine/compiler/kernels.h"
+#include "engine/compiler/nvrtc.h"
+#include "engine/device/evidence.h"
+#include "engine/gpu/inventory.h"
+
+typedef enum { AGENT_GENERAL, AGENT_OPTIMIZER, AGENT_DEBUGGER, AGENT_ANALYZER } Agent;
+typedef enum { VERDICT_PASS, VERDICT_FAIL, VERDICT_INCOMPLETE } Verdict;
+typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
+
+#define RULES(X)                                                                                             \
+  X(COMPILE_ERROR, "compile-error")                                                                          \
+  X(COMPILE_WARNING, "compile-warning")                                                                      \
+  X(TEMPLATE_KERNEL, "template-kernel")                                                                      \
+  X(TARGET, "target")                                                                                        \
+  X(LAUNCH_SCRIPT, "launch-script")                                                                          \
+  X(LAUNCH_CONFIG, "launch-config")                                                                          \
+  X(OUT_OF_BOUNDS, "out-of-bounds")                                                                          \
+  X(MISALIGNED, "misaligned")                                                                                \
+  X(UNWRITTEN_OUTPUT, "unwritten-output")                                                                    \
+  X(WRONG_RESULT, "wrong-result")                                                                            \
+  X(WEAK_CHECK, "weak-check")                                                                                \
+  X(ASSERTION, "assertion")                                                                                  \
+  X(TIMEOUT, "timeout")                                                                                      \
+  X(CRASH, "crash")                                                                                          \
+  X(ENVIRONMENT, "environment")                                                                              \
+  X(UNCOALESCED, "uncoalesced")                                                                              \
+  X(BANK_CONFLICT, "bank-conflict")                                                                          \
+  X(LOW_OCCUPANCY, "low-occupancy")                                                                          \
+  X(SMALL_GRID, "small-grid")                                                                                \
+  X(SPILLS, "spills")                                                                                        \
+  X(DOUBLE_PRECISION, "double-precision")                                                                    \
+  X(ATOMIC_CONTENTION, "atomic-contention")
+
+#define RULE_ENUMERATOR(name, text) RULE_##name,
+typedef enum { RULES(RULE_ENUMERATOR) RULE_COUNT } Rule;
+
+typedef struct {
+  Rule rule;
+  Severity severity;
+  Location location;
+  const char *message;
+  const char *fix; // May be NULL.
+  double gain;     // For a performance finding, the estimated speed-up from mending it.
+} Finding;
+
+typedef struct {
+  const char *buffer;
+  bool passed;
+  uint64_t checked, wrong;
+  double max_error;
+} CheckResult;
+
+typedef struct {
+  const char *first; // "out[0][0]"
+  Strings values;    // One for each element.
+  uint64_t remaining;
+} ShownBuffer;
+
+typedef enum {
+  BOTTLENECK_UNKNOWN,
+  BOTTLENECK_MEMORY,
+  BOTTLENECK_COMPUTE,
+  BOTTLENECK_LATENCY,
+  BOTTLENECK_OCCUPANCY,
+  BOTTLENECK_SYNCHRONIZATION,
+} Bottleneck;
+
+typedef struct {
+  const char *reason;
+  double share; // Of all the kernel's samples.
+} StallShare;
+
+typedef LIST(StallShare) StallShares; // Largest first.
+
+typedef struct {
+  Location location;
+  const char *text;
+  double share;
+  StallShares reasons;
+} LineStalls;
+
+typedef struct {
+  const char *kernel;
+  size_t launches;
+  double time_us;
+} KernelTime;
+
+typedef struct {
+  Duration time;
+  size_t runs;
+  double flops_per_s; // 0 if the script does not count them.
+  LIST(KernelTime) kernels;
+
+  // The rest is about one launch: the longest of the kernel in focus.
+  const Kernel *kernel;
+  LaunchShape shape;
+  double launch_us;
+  Occupancy occupancy;      // The most that the launch allows.
+  const Counters *counters; // NULL if they could not be read.
+  LIST(LineStalls) lines;   // Largest first.
+  Bottleneck bottleneck;
+  const char *bottleneck_reason;
+} Profile;
+
+typedef enum { AVAILABLE_UNKNOWN, AVAILABLE_YES, AVAILABLE_NO } Availability;
+
+typedef struct {
+  const GpuInventory *inventory;
+  GpuUsage usage;
+  CompilerDescription compiler; // Zeroed if there is none.
+  const char *nvrtc_path, *cupti_path;
+  Availability counters;
+  const char *pytorch; // What it said, if it was asked.
+} Environment;
+
+// A part that a tool does not fill stays zeroed, and is not shown.
+typedef struct {
+  Arena *arena;
+  Agent agent;
+  bool incomplete;
+  const char *ran_on, *device, *target;
+  const char *summary, *next;
+  LIST(Finding) findings;
+
+  const Kernels *kernels;
+  bool has_checks;
+  LIST(CheckResult) checks;
+  LIST(ShownBuffer) buffers;
+  const char *printed;
+  uint64_t printed_bytes;
+  const Profile *profile;
+  const Environment *environment;
+} Report;
+
+// A repeat of an earlier finding is dropped.
+void report_add(Report *report, Finding finding);
+// Errors first; then, within a severity, by gain and by the order in which they were added.
+void report_sort(Report *report);
+size_t report_count(const Report *report, Severity severity);
+Verdict report_verdict(const Report *report);
+
+const char *agent_name(Agent agent);
+const char *verdict_name(Verdict verdict);
+const char *severity_name(Severity severity);
+const char *rule_name(Rule rule);
+const char *bottleneck_name(Bottleneck bottleneck);
+// "85.2 us", "7.37 ms"
+const char *duration_text(Arena *arena, double us);

@@ -1,0 +1,15 @@
+// What a caller asks of an agent. A string that was not given is NULL.
+#pragma once
+
+#include "engine/launch/planner.h"
+
+typedef struct {
+  const char *workspace;      // Absolute.
+  const char *default_target; // For when there is no GPU.
+
+  const char *file, *source, *launch, *kernel, *target, *device;
+  Strings flags, print;
+  Settings set;
+  uint64_t seed;
+  bool full_detail, pytorch;
+} Request;

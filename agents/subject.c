@@ -1,0 +1,218 @@
+#include "agents/subject.h"
+
+#include "agents/compile_rules.h"
+
+#include <stdlib.h>
+
+// Instructions that exist only with an architecture's suffix.
+static const struct {
+  const char *instruction;
+  int capability;
+  const char *others; // Capabilities that also have it.
+} exclusive[] = {{"wgmma", 90, ""}, {"tcgen05", 100, "103 110"}, {"setmaxnreg", 90, "100 103 110 120 121"}};
+
+static bool load_source(Subject *subject) {
+  Task *task = subject->task;
+  const Request *request = subject->request;
+  if (!request->file == !request->source)
+    return FAIL(task, request->file ? "send `file` or `source`, not both"
+                                    : "send `file`, the path of a .cu file, or `source`, its text");
+  Flags flags;
+  return flags_parse(task, request->flags, request->workspace, &flags) &&
+         source_load(task, request->workspace, request->file, request->source, flags,
+                     &subject->program.source);
+}
+
+static bool load_script(Subject *subject) {
+  Program *program = &subject->program;
+  const SourceFile *file = program->source.files.items;
+  if (subject->request->launch) program->script = script_from_text(subject->request->launch);
+  program->has_script = subject->request->launch || script_find(subject->task->arena, file->label,
+                                                                file->lexed.comments, &program->script);
+  program->options = (PlanOptions){subject->request->set, subject->request->kernel, subject->request->seed};
+  return !program->has_script || script_parse(subject->task, &program->script);
+}
+
+static bool script_mentions(const Program *program, Arena *arena, const char *name) {
+  Tokens tokens = lex(arena, program->has_script ? program->script.text : "", 1, 1).tokens;
+  return span_find((Span){tokens.items, LIST_LAST(tokens)}, name);
+}
+
+static bool apply_settings(Subject *subject) {
+  Arena *arena = subject->task->arena;
+  Program *program = &subject->program;
+  FOR_EACH (setting, subject->request->set) {
+    if (script_declares_scalar(&program->script, setting->name) ||
+        source_set(arena, &program->source, setting->name, setting->value))
+      continue;
+    Strings names = source_settable_names(arena, &program->source);
+    bool is_declared = false;
+    FOR_EACH (statement, program->script.statements) {
+      is_declared |= token_is(statement->at, setting->name);
+      if (statement->kind == STATEMENT_SCALAR) LIST_PUSH(arena, &names, token_text(arena, statement->at));
+    }
+    if (!is_declared && !strpbrk(setting->name, "abcdefghijklmnopqrstuvwxyz") &&
+        script_mentions(program, arena, setting->name)) {
+      source_define(arena, &program->source, setting->name, setting->value);
+      continue;
+    }
+    const char *nearest = str_nearest(setting->name, names);
+    return FAIL(subject->task,
+                "`set` names `%s`, which is not a scalar of the script, or a macro or file-level constant of "
+                "the source; %s",
+                setting->name,
+                nearest ? str_printf(arena, "did you mean `%s`?", nearest)
+                        : str_printf(arena, "those are: %.600s",
+                                     names.count ? str_join(arena, names, ", ") : "none"));
+  }
+  return true;
+}
+
+static bool choose_gpu(Subject *subject, const Target *target) {
+  Task *task = subject->task;
+  const char *device = subject->request->device;
+  const GpuInventory *inventory = devices_inventory(task);
+  if (!inventory) return false;
+  if (!device || str_equal(device, "auto")) {
+    subject->gpu = devices_choose(inventory, target);
+    subject->no_gpu = inventory->problem;
+    if (target && !inventory->problem)
+      subject->no_gpu = str_printf(task->arena, "no GPU here runs %s; GPU 0 is sm_%d",
+                                   target_name(task->arena, *target), inventory->gpus.items->capability);
+    return true;
+  }
+  char *end;
+  long index = strtol(device, &end, 10);
+  subject->gpu = NULL;
+  FOR_EACH (gpu, inventory->gpus)
+    if (!*end && gpu->index == index) subject->gpu = gpu;
+  if (!subject->gpu)
+    return FAIL(task, "`device` is \"%s\", but must be auto or a GPU's index; this machine has %s", device,
+                str_count(task->arena, inventory->gpus.count, "GPU"));
+  return !target || target_runs_on(*target, subject->gpu->capability) ||
+         FAIL(task, "GPU %ld (%s) is sm_%d and cannot run %s; leave out `target` or `device`", index,
+              subject->gpu->name, subject->gpu->capability, target_name(task->arena, *target));
+}
+
+static void note_chosen_target(Subject *subject, const char *instruction, Target target) {
+  Arena *arena = subject->task->arena;
+  subject->program.target = target;
+  subject->target_is_open = subject->suffix_is_open = false;
+  report_add(subject->report,
+             (Finding){RULE_TARGET, SEVERITY_NOTE,
+                       .message = str_printf(arena, "compiled for %s, since the source uses %s",
+                                             target_name(arena, target), instruction)});
+}
+
+static bool has_instruction(Arena *arena, size_t row, int capability) {
+  return capability == exclusive[row].capability ||
+         str_is_in(str_printf(arena, "%d", capability), exclusive[row].others);
+}
+
+static bool choose_target(Subject *subject, bool needs_gpu) {
+  Task *task = subject->task;
+  Target *target = &subject->program.target;
+  const char *given =
+      subject->request->target ? subject->request->target : subject->program.source.flags.target;
+  bool is_product;
+  if (!target_parse(task, given ? given : subject->request->default_target, target, &is_product))
+    return false;
+  if ((needs_gpu || !given) && !choose_gpu(subject, given ? target : NULL)) return false;
+  if (subject->gpu && !given) *target = (Target){subject->gpu->capability};
+  subject->target_is_open = !given;
+  subject->suffix_is_open = !given || is_product;
+  // Looking for it now saves a compile that would fail.
+  for (size_t i = 0; subject->suffix_is_open && !target->suffix && i < COUNT_OF(exclusive); i++)
+    if (has_instruction(task->arena, i, target->capability) &&
+        source_has_string(&subject->program.source, exclusive[i].instruction))
+      note_chosen_target(subject, exclusive[i].instruction, (Target){target->capability, 'a'});
+  return true;
+}
+
+// After a failed compile: whether the assembler refused an instruction that another target has.
+static bool switch_target(Subject *subject) {
+  Arena *arena = subject->task->arena;
+  Target target = subject->program.target;
+  for (size_t i = 0; !subject->program.build.ok && i < COUNT_OF(exclusive); i++) {
+    if (!strstr(subject->program.build.log, str_printf(arena, "Instruction '%s", exclusive[i].instruction)))
+      continue;
+    bool fits = has_instruction(arena, i, target.capability);
+    if (fits ? !subject->suffix_is_open || target.suffix : !subject->target_is_open) continue;
+    note_chosen_target(subject, exclusive[i].instruction,
+                       (Target){fits ? target.capability : exclusive[i].capability, 'a'});
+    return true;
+  }
+  return false;
+}
+
+static bool build(Subject *subject, bool (*make)(Task *, Program *), bool needs_gpu) {
+  Task *task = subject->task;
+  Program *program = &subject->program;
+  if (needs_gpu && subject->gpu) devices_warm(subject->gpu);
+  task_step(task, str_printf(task->arena, "compiling %s", program->source.files.items->label));
+  subject->report->target = target_name(task->arena, program->target);
+  if (!make(task, program)) return false;
+  if (switch_target(subject) &&
+      ((needs_gpu && !choose_gpu(subject, &program->target)) || !make(task, program)))
+    return false;
+  subject->report->target = target_name(task->arena, program->target);
+  report_diagnostics(subject->report, program);
+  return true;
+}
+
+// A compile needs the script only for the templates that it launches, so it goes on without a faulty one.
+static bool set_script_aside(Subject *subject) {
+  if (!subject->program.has_script || subject->task->failure.kind != FAILURE_REQUEST) return false;
+  subject->program.has_script = false;
+  report_add(subject->report, (Finding){RULE_LAUNCH_SCRIPT, SEVERITY_WARNING,
+                                        .message = task_take_failure(subject->task).message});
+  return true;
+}
+
+bool subject_compile(Subject *subject) {
+  if (!load_source(subject) || !(load_script(subject) || set_script_aside(subject)) ||
+      !apply_settings(subject) || !choose_target(subject, false))
+    return false;
+  return build(subject, program_compile, false) ||
+         (set_script_aside(subject) && build(subject, program_compile, false));
+}
+
+bool subject_plan(Subject *subject) {
+  if (!load_source(subject) || !load_script(subject)) return false;
+  if (!subject->program.has_script)
+    return FAIL(
+        subject->task,
+        "running needs a launch script: send it as `launch`, or put it in the source, in a comment like\n"
+        "/* launch\n"
+        "int n = 1000;\n"
+        "float x[n] = random();\n"
+        "float y[n];\n"
+        "scale<<<ceil_div(n, 256), 256>>>(y, x, n);\n"
+        "expect y[i] = 2 * x[i];\n"
+        "*/");
+  return apply_settings(subject) && choose_target(subject, true) && build(subject, program_plan, true);
+}
+
+bool report_interruption(Task *task, Report *report) {
+  Finding finding = {.severity = SEVERITY_WARNING, .message = task->failure.message};
+  switch (task->failure.kind) {
+  case FAILURE_CRASH:
+    finding.rule = RULE_CRASH;
+    finding.fix =
+        "call again, since a new worker takes its place; if it happens again, the source is the likely cause";
+    break;
+  case FAILURE_TIMEOUT:
+    finding.rule = RULE_TIMEOUT;
+    finding.fix = "raise `timeout_s`, or use smaller sizes through `set`";
+    break;
+  case FAILURE_ENVIRONMENT: finding.rule = RULE_ENVIRONMENT; break;
+  default: return false;
+  }
+  task_take_failure(task);
+  report_add(report, finding);
+  report->incomplete = true;
+  if (!report->summary)
+    report->summary =
+        str_printf(task->arena, "stopped while %s, so nothing is known of the kernel", task->stage.activity);
+  return true;
+}

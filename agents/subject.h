@@ -1,0 +1,31 @@
+// The first steps of every tool that is given a source: read it, choose a target and a GPU, and compile.
+#pragma once
+
+#include "agents/report.h"
+#include "agents/request.h"
+#include "engine/device/device.h"
+#include "engine/launch/program.h"
+
+typedef struct {
+  Task *task;
+  const Request *request;
+  Report *report;
+  Program program;
+  const Gpu *gpu;      // NULL if none can run the target.
+  const char *no_gpu;  // Why not.
+  bool target_is_open; // The source may still choose its architecture.
+  bool suffix_is_open; // Or at least the suffix.
+} Subject;
+
+// Each returns false with the task's failure set. A source that does not compile is a finding, and
+// leaves program.build.ok false.
+bool subject_compile(Subject *subject);
+// Also makes the plan, and has the GPU start meanwhile.
+bool subject_plan(Subject *subject);
+
+// Turns a crash, a time-out or a lack in the machine into a finding. False for any other failure.
+bool report_interruption(Task *task, Report *report);
+
+static inline Location script_location(const Script *script, const Token *at) {
+  return (Location){script->label, at->line};
+}

@@ -1,0 +1,95 @@
+#include "agents/trial.h"
+
+#include "agents/run_rules.h"
+
+#include <inttypes.h>
+
+// A fault in the script's own code is the caller's to mend, and says nothing of the kernel.
+static bool refuse_script(const Trial *trial) {
+  Task *task = trial->subject.task;
+  const Program *program = &trial->subject.program;
+  const Token *at = program->plan.problem.steps.items[trial->evidence.failed_step].at;
+  IndexFault fault = trial->evidence.index_fault;
+  if (!fault.happened)
+    return SCRIPT_FAIL(task, &program->script, at, "this statement's own code faulted: %s",
+                       trial->evidence.fault.message);
+  const PlanBuffer *buffer = &program->plan.problem.buffers.items[fault.buffer];
+  const char *dimension =
+      buffer->shape.rank > 1 ? str_printf(task->arena, " in dimension %d", fault.dimension + 1) : "";
+  return SCRIPT_FAIL(task, &program->script, at,
+                     "this statement indexes `%s` with %lld%s, where it has %" PRIu64 " elements",
+                     buffer->name, fault.index, dimension, buffer->shape.extents[fault.dimension]);
+}
+
+static const char *checks_summary(const Report *report) {
+  Strings names = {0};
+  FOR_EACH (check, report->checks)
+    if (check->passed) strings_intern(report->arena, &names, check->buffer);
+  if (!names.count) return "nothing faulted, but the results were not checked";
+  return str_printf(report->arena, "%s %s right", str_join(report->arena, names, ", "),
+                    names.count == 1 ? "is" : "are");
+}
+
+static void summarise(Report *report) {
+  Strings rules = {0};
+  FOR_EACH (finding, report->findings)
+    if (finding->severity == SEVERITY_ERROR) strings_intern(report->arena, &rules, rule_name(finding->rule));
+  if (!rules.count) {
+    report->summary = checks_summary(report);
+    if (!report->checks.count)
+      report->next = "add an `expect` to the launch script, as in `expect y[i] = 2 * x[i];`";
+    return;
+  }
+  report->summary = str_printf(report->arena, "%s: %s",
+                               str_count(report->arena, report_count(report, SEVERITY_ERROR), "error"),
+                               str_join(report->arena, rules, ", "));
+  report->next = "mend the first error and call again";
+}
+
+// A launch is blamed only if it had most of the time to itself.
+static bool blame_endless_launch(Trial *trial) {
+  Task *task = trial->subject.task;
+  double seconds = clock_now_s() - task->stage_started_s;
+  if (task->failure.kind != FAILURE_TIMEOUT || task->stage.launch == NO_LAUNCH ||
+      seconds < (task->deadline_s - task->started_s) / 2)
+    return false;
+  task_take_failure(task);
+  report_endless_launch(trial->subject.report, &trial->subject.program, task->stage.launch, seconds);
+  return true;
+}
+
+static bool run_on_device(Trial *trial, Excerpts excerpts) {
+  Subject *subject = &trial->subject;
+  Report *report = subject->report;
+  if (!(trial->device_is_open = device_open(subject->task, subject->gpu, &trial->device))) return false;
+  report->ran_on = "gpu";
+  report->device = str_printf(report->arena, "GPU %d, %s", subject->gpu->index, subject->gpu->name);
+  if (!device_run(subject->task, &trial->device, &(RunRequest){subject->program.plan, excerpts},
+                  &trial->evidence))
+    return blame_endless_launch(trial);
+  if (trial->evidence.failed_step >= 0) return refuse_script(trial);
+  trial->ran_to_end = !trial->evidence.fault.kind;
+  report->printed = trial->evidence.printed;
+  report->printed_bytes = trial->evidence.printed_bytes;
+  report_run(report, &subject->program, &trial->evidence);
+  return true;
+}
+
+bool trial_run(Trial *trial, Excerpts excerpts) {
+  Subject *subject = &trial->subject;
+  Report *report = subject->report;
+  if (!subject->program.build.ok) return true;
+  report_launch_limits(report, &subject->program);
+  bool can_launch = !report_count(report, SEVERITY_ERROR);
+  if (can_launch && !subject->gpu) {
+    report->summary = "the source compiles and its launch script is sound, but it was not run";
+    return FAIL_AS(subject->task, FAILURE_ENVIRONMENT, "%s", subject->no_gpu);
+  }
+  if (can_launch && !run_on_device(trial, excerpts)) return false;
+  summarise(report);
+  return true;
+}
+
+void trial_end(Trial *trial) {
+  if (trial->device_is_open) device_close(trial->subject.task, &trial->device);
+}

@@ -1,0 +1,16 @@
+// One checked run of a subject's plan, with which every tool that runs a kernel starts.
+#pragma once
+
+#include "agents/subject.h"
+
+typedef struct {
+  Subject subject;
+  Device device;
+  bool device_is_open;
+  bool ran_to_end; // Every launch finished, though the results may be wrong.
+  RunEvidence evidence;
+} Trial;
+
+// The subject must have been planned. Writes the findings and the summary. Call trial_end in any case.
+bool trial_run(Trial *trial, Excerpts excerpts);
+void trial_end(Trial *trial);

@@ -1,0 +1,35 @@
+// GPU architectures, products, and the targets that name them.
+#pragma once
+
+#include "engine/base/task.h"
+
+// The same on every architecture.
+enum {
+  WARP_THREADS = 32,
+  MOST_BLOCK_THREADS = 1024,
+  MOST_BLOCK_Z = 64,
+  MOST_GRID_X = 0x7fffffff,
+  MOST_GRID_YZ = 65535,
+  SM_REGISTERS = 65536,
+  SHARED_BYTES_WITHOUT_OPT_IN = 48 << 10,
+};
+
+typedef struct {
+  int capability; // 90 for 9.0
+  const char *family;
+  int sm_threads, sm_blocks;
+  int sm_shared_kib, block_shared_kib, reserved_shared_kib;
+} Architecture;
+
+typedef struct {
+  int capability;
+  char suffix; // 'a', 'f' or 0
+} Target;
+
+// A capability newer than the table gets the newest row.
+const Architecture *arch_of(int capability);
+
+// Takes sm_90a, compute_90, 90, 9.0 or a product such as "RTX 4090". A product leaves the suffix open.
+bool target_parse(Task *task, const char *text, Target *target, bool *is_product);
+const char *target_name(Arena *arena, Target target);
+bool target_runs_on(Target target, int gpu_capability);

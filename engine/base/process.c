@@ -1,0 +1,42 @@
+#include "engine/base/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MOST_OUTPUT_BYTES = 1 << 20 };
+
+static bool read_all(Task *task, int fd, Text *text) {
+  char chunk[4096];
+  while (task_wait(task, fd, POLLIN)) {
+    ssize_t got = read(fd, chunk, sizeof chunk);
+    if (got <= 0) return true;
+    if (text->size < MOST_OUTPUT_BYTES) text_add_bytes(text, chunk, (size_t)got);
+  }
+  return false;
+}
+
+bool process_run(Task *task, const char *const *arguments, const char **output) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC)) return FAIL_AS(task, FAILURE_ENVIRONMENT, "cannot run %s: %m", *arguments);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+  posix_spawn_file_actions_addchdir_np(&actions, "/");
+  pid_t pid;
+  int error = posix_spawn(&pid, *arguments, &actions, NULL, (char *const *)arguments, environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  Text text = {task->arena};
+  bool ok = error ? FAIL_AS(task, FAILURE_ENVIRONMENT, "cannot run %s: %s", *arguments, strerror(error))
+                  : read_all(task, ends[0], &text);
+  close(ends[0]);
+  if (!error) kill(pid, SIGKILL), waitpid(pid, NULL, 0);
+  *output = text_string(&text);
+  return ok;
+}

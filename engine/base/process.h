@@ -1,0 +1,8 @@
+// Runs another program, without a shell.
+#pragma once
+
+#include "engine/base/task.h"
+
+// `arguments` starts with the program's path and ends with NULL. It runs in /, away from the workspace's
+// files, and is killed if the task stops first. `output` is the start of its standard output and error.
+bool process_run(Task *task, const char *const *arguments, const char **output);

@@ -1,0 +1,50 @@
+#include "engine/compiler/compile.h"
+
+#include "engine/base/toolkit.h"
+#include "engine/compiler/cache.h"
+#include "engine/compiler/nvrtc.h"
+
+// Raise this when Build, or what the worker adds to a unit's options, changes.
+enum { CACHE_FORMAT = 1 };
+
+static Hash key_of(Arena *arena, const Unit *unit) {
+  const char *compiler = toolkit_find()->identity;
+  Bytes encoded = wire_encode(arena, unit_codec, unit);
+  return XXH3_128bits_withSeed(encoded.data, encoded.size, XXH64(compiler, strlen(compiler), CACHE_FORMAT));
+}
+
+bool compile_start(Task *task, const Unit *unit, Compilation *compilation) {
+  if (!toolkit_require(task)) return false;
+  *compilation = (Compilation){.key = key_of(task->arena, unit), .cacheable = !unit->reads_disk};
+  Bytes cached;
+  if (compilation->cacheable && cache_read(task->arena, compilation->key, &cached) &&
+      wire_decode(task->arena, cached, build_codec, &compilation->build))
+    return true;
+  compilation->worker = worker_acquire(task, (WorkerRole){WORKER_COMPILER});
+  if (compilation->worker && worker_send(task, compilation->worker, &nvrtc_compile_job, unit)) return true;
+  compile_abandon(task, compilation);
+  return false;
+}
+
+bool compile_finish(Task *task, Compilation *compilation) {
+  if (!compilation->worker) return true;
+  Build *build = &compilation->build;
+  bool answered = worker_receive(task, compilation->worker, &nvrtc_compile_job, build);
+  compile_abandon(task, compilation);
+  // A failure may come from the machine, such as a header that is yet to be installed.
+  if (answered && build->ok && compilation->cacheable)
+    cache_write(task->arena, compilation->key, wire_encode(task->arena, build_codec, build));
+  return answered;
+}
+
+void compile_abandon(Task *task, Compilation *compilation) {
+  if (compilation->worker) worker_release(task, compilation->worker);
+  compilation->worker = NULL;
+}
+
+bool compile_now(Task *task, const Unit *unit, Build *build) {
+  Compilation compilation;
+  if (!compile_start(task, unit, &compilation) || !compile_finish(task, &compilation)) return false;
+  *build = compilation.build;
+  return true;
+}

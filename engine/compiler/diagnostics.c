@@ -1,0 +1,76 @@
+#include "engine/compiler/diagnostics.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum { QUOTED_SOURCE_INDENT = 2 };
+
+// path(line): error: message, or path(line): warning #177-D: message
+static bool read_front_end_line(Arena *arena, const char *line, Diagnostic *diagnostic, bool *is_reported) {
+  for (const char *open = strchr(line, '('); open && *line != ' '; open = strchr(open + 1, '(')) {
+    char *rest;
+    int number = (int)strtol(open + 1, &rest, 10);
+    if (!isdigit((unsigned char)open[1]) || !str_starts(rest, "): ")) continue;
+    const char *severity = rest + strlen("): "), *message = strstr(severity, ": ");
+    if (!message) return false;
+    diagnostic->is_error = memmem(severity, (size_t)(message - severity), "rror", 4) != NULL;
+    *is_reported = diagnostic->is_error || str_starts(severity, "warning") || str_starts(severity, "Warning");
+    diagnostic->message = message + 2;
+    LIST_PUSH(arena, &diagnostic->places, {str_copy(arena, line, (size_t)(open - line)), number});
+    return true;
+  }
+  return false;
+}
+
+// ptxas application ptx input, line 42; error   : message, or ptxas fatal   : message
+static bool read_assembler_line(const char *line, Diagnostic *diagnostic) {
+  const char *message = strstr(line, " : ");
+  if (!str_starts(line, "ptxas") || !message || strstr(line, "aborted due to errors")) return false;
+  size_t head = (size_t)(message - line);
+  const char *at = memmem(line, head, ", line ", strlen(", line "));
+  diagnostic->ptx_line = at ? (int)strtol(at + strlen(", line "), NULL, 10) : 0;
+  diagnostic->is_error = memmem(line, head, "error", 5) || memmem(line, head, "fatal", 5);
+  diagnostic->message = message + strlen(" : ");
+  return diagnostic->is_error || memmem(line, head, "warning", 7) || strstr(message, "Performance Loss");
+}
+
+// ... at line 12, or ... at line 12 of path
+static void read_instantiation(Arena *arena, const char *line, Diagnostic *diagnostic) {
+  const char *at = strstr(line, " at line ");
+  if (!at || !diagnostic->places.count) return;
+  char *rest;
+  int number = (int)strtol(at + strlen(" at line "), &rest, 10);
+  const char *path = str_starts(rest, " of ") ? rest + strlen(" of ") : diagnostic->places.items->path;
+  LIST_PUSH(arena, &diagnostic->places, {path, number});
+}
+
+static void read_continuation(Arena *arena, const char *line, Diagnostic *diagnostic) {
+  size_t indent = strspn(line, " ");
+  if (str_equal(line + indent, "^")) {
+    if (!diagnostic->column) diagnostic->column = (int)indent + 1 - QUOTED_SOURCE_INDENT;
+  } else if (strstr(line, "instantiation of ") || strstr(line, "generation of ")) {
+    read_instantiation(arena, line, diagnostic);
+  } else if (str_starts(line + indent, "argument types are:")) {
+    diagnostic->message = str_printf(arena, "%s; %s", diagnostic->message, line + indent);
+  }
+}
+
+Diagnostics diagnostics_read(Arena *arena, const Build *build) {
+  Diagnostics diagnostics = {0};
+  Strings lines = str_split(arena, build->log, '\n');
+  bool has_error = false;
+  FOR_EACH (line, lines) {
+    Diagnostic diagnostic = {0};
+    bool is_reported = false;
+    if (!read_front_end_line(arena, *line, &diagnostic, &is_reported))
+      is_reported = read_assembler_line(*line, &diagnostic);
+    if (is_reported)
+      LIST_PUSH(arena, &diagnostics, diagnostic);
+    else if (**line == ' ' && diagnostics.count)
+      read_continuation(arena, *line, LIST_LAST(diagnostics));
+    has_error |= is_reported && diagnostic.is_error;
+  }
+  if (!build->ok && !has_error)
+    LIST_PUSH(arena, &diagnostics, {.is_error = true, .message = str_trim(arena, build->log)});
+  return diagnostics;
+}

@@ -1,0 +1,100 @@
+#include "engine/compiler/kernels.h"
+
+#include <ctype.h>
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+
+static const char *demangle(Arena *arena, const char *symbol, int options) {
+  static const char unnamed[] = "(anonymous namespace)::";
+  char *demangled = cplus_demangle_v3(symbol, DMGL_ANSI | DMGL_RET_DROP | options);
+  if (!demangled) return symbol;
+  Text text = {arena};
+  for (const char *at = demangled; *at; at++) {
+    while (str_starts(at, unnamed)) at += strlen(unnamed);
+    text_add_bytes(&text, at, 1);
+  }
+  free(demangled);
+  return text_string(&text);
+}
+
+const char *symbol_demangle(Arena *arena, const char *symbol) { return demangle(arena, symbol, 0); }
+
+static bool declaration_matches(Arena *arena, const Declaration *declaration, const char *name) {
+  const char *wanted = str_trim(arena, str_copy(arena, name, strcspn(name, "<")));
+  return declares_kernel(declaration) &&
+         str_ends(str_printf(arena, "::%s%s", declaration->scope, declaration->name),
+                  str_printf(arena, "::%s", wanted + strspn(wanted, ":")));
+}
+
+const Declaration *kernel_declaration(Arena *arena, const Source *source, const char *name) {
+  FOR_EACH (declaration, source->outline.declarations)
+    if (declares_kernel(declaration) && declaration_matches(arena, declaration, name)) return declaration;
+  return NULL;
+}
+
+const char *kernel_signature(Arena *arena, const Declaration *declaration, const char *name) {
+  return str_printf(arena, "%s(%s)", name, span_text(arena, declaration->parameters));
+}
+
+static Kernel name_kernel(Arena *arena, const Source *source, const char *symbol) {
+  Kernel kernel = {.symbol = symbol, .name = symbol_demangle(arena, symbol)};
+  const Declaration *only = NULL;
+  size_t matches = 0;
+  FOR_EACH (declaration, source->outline.declarations)
+    if (declares_kernel(declaration) && declaration_matches(arena, declaration, kernel.name) && !matches++)
+      only = declaration;
+  if (only) kernel.location = source_location_of(source, only);
+  // The declaration has the parameters' names, but only the symbol tells overloads and instances apart.
+  bool is_plain = only && (matches == 1 || kernel.name == symbol) && only->kind == DECLARED_KERNEL;
+  kernel.signature =
+      is_plain ? kernel_signature(arena, only, kernel.name) : demangle(arena, symbol, DMGL_PARAMS);
+  return kernel;
+}
+
+// Reads the 32 of "Used 32 registers" when `unit` is " registers".
+static void read_figure(const char *line, const char *unit, int *figure) {
+  const char *at = strstr(line, unit);
+  if (!at) return;
+  while (at > line && isdigit((unsigned char)at[-1])) at--;
+  *figure = (int)strtol(at, NULL, 10);
+}
+
+static int in_source_order(const void *left, const void *right) {
+  const Kernel *a = left, *b = right;
+  return a->location.line != b->location.line ? a->location.line - b->location.line
+                                              : strcmp(a->name, b->name);
+}
+
+Kernels kernels_read(Arena *arena, const Source *source, const Build *build) {
+  static const char entry[] = "Compiling entry function '", properties[] = "Function properties for ";
+  Kernels kernels = {0};
+  Strings lines = str_split(arena, build->log, '\n');
+  bool is_kernels_own = false; // The functions that a kernel calls have lines of their own.
+  FOR_EACH (line, lines) {
+    if (!str_starts(*line, "ptxas")) continue;
+    const char *at = strstr(*line, entry);
+    if (at) {
+      at += strlen(entry);
+      LIST_PUSH(arena, &kernels, name_kernel(arena, source, str_copy(arena, at, strcspn(at, "'"))));
+    }
+    if (!kernels.count) continue;
+    Kernel *kernel = LIST_LAST(kernels);
+    if ((at = strstr(*line, properties))) is_kernels_own = str_equal(at + strlen(properties), kernel->symbol);
+    if (!is_kernels_own) continue;
+    read_figure(*line, " bytes stack frame", &kernel->stack_bytes);
+    read_figure(*line, " bytes spill stores", &kernel->spill_store_bytes);
+    read_figure(*line, " bytes spill loads", &kernel->spill_load_bytes);
+    if (!strstr(*line, ": Used ")) continue;
+    read_figure(*line, " registers", &kernel->registers);
+    read_figure(*line, " barriers", &kernel->barriers);
+    read_figure(*line, " bytes smem", &kernel->shared_bytes);
+  }
+  if (kernels.count) qsort(kernels.items, kernels.count, sizeof(Kernel), in_source_order);
+  return kernels;
+}
+
+const Kernel *kernels_find(Kernels kernels, const char *symbol) {
+  FOR_EACH (kernel, kernels)
+    if (str_equal(kernel->symbol, symbol)) return kernel;
+  return NULL;
+}

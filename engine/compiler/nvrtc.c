@@ -1,0 +1,144 @@
+#include "engine/compiler/nvrtc.h"
+
+#include "engine/base/files.h"
+#include "engine/base/library.h"
+#include "engine/base/toolkit.h"
+#include "engine/compiler/unit.h"
+
+#include <nvrtc.h>
+
+#define NVRTC_FUNCTIONS(X)                                                                                   \
+  X(nvrtcVersion, true)                                                                                      \
+  X(nvrtcGetErrorString, true)                                                                               \
+  X(nvrtcGetNumSupportedArchs, true)                                                                         \
+  X(nvrtcGetSupportedArchs, true)                                                                            \
+  X(nvrtcCreateProgram, true)                                                                                \
+  X(nvrtcDestroyProgram, true)                                                                               \
+  X(nvrtcAddNameExpression, true)                                                                            \
+  X(nvrtcCompileProgram, true)                                                                               \
+  X(nvrtcGetLoweredName, true)                                                                               \
+  X(nvrtcGetProgramLogSize, true)                                                                            \
+  X(nvrtcGetProgramLog, true)                                                                                \
+  X(nvrtcGetPTXSize, true)                                                                                   \
+  X(nvrtcGetPTX, true)                                                                                       \
+  X(nvrtcGetCUBINSize, true)                                                                                 \
+  X(nvrtcGetCUBIN, true)
+
+static struct { NVRTC_FUNCTIONS(LIBRARY_FIELD) } nvrtc;
+
+static bool load(Task *task) {
+#define SYMBOL(name, required) LIBRARY_SYMBOL(nvrtc, name, required)
+  static const LibrarySymbol symbols[] = {NVRTC_FUNCTIONS(SYMBOL)};
+  static bool loaded;
+  if (loaded) return true;
+  if (!toolkit_require(task)) return false;
+  library_preload_beside(task->arena, toolkit_find()->nvrtc, "libnvrtc-builtins.so.*");
+  loaded = library_load(task, toolkit_find()->nvrtc, symbols, COUNT_OF(symbols));
+  return loaded;
+}
+
+static bool describe(Task *task, const void *request, void *reply) {
+  (void)request;
+  CompilerDescription *description = reply;
+  if (!load(task)) return false;
+  int count = 0;
+  nvrtc.nvrtcVersion(&description->major, &description->minor);
+  nvrtc.nvrtcGetNumSupportedArchs(&count);
+  description->capabilities.count = (size_t)count;
+  description->capabilities.items = NEW_ARRAY(task->arena, int, (size_t)count);
+  nvrtc.nvrtcGetSupportedArchs(description->capabilities.items);
+  return true;
+}
+
+static Bytes fetch(Arena *arena, nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram, size_t *),
+                   nvrtcResult (*get)(nvrtcProgram, char *)) {
+  size_t size = 0;
+  if (get_size(program, &size) != NVRTC_SUCCESS) size = 0;
+  char *data = arena_alloc(arena, size + 1);
+  if (size) get(program, data);
+  return (Bytes){(const uint8_t *)data, size};
+}
+
+static Strings options_for(Arena *arena, const Unit *unit, const CompilerDescription *compiler) {
+  Strings options = {0};
+  FOR_EACH (option, unit->options) LIST_PUSH(arena, &options, *option);
+  LIST_PUSH(arena, &options, str_printf(arena, "-I%s", toolkit_find()->include));
+  LIST_PUSH(arena, &options, str_printf(arena, "-I%s/cccl", toolkit_find()->include));
+  // From 12.9 NVRTC has a cache of its own, for which it would start the driver.
+  if (compiler->major * 100 + compiler->minor >= 1209) LIST_PUSH(arena, &options, "-no-cache");
+  return options;
+}
+
+static nvrtcResult compile_program(Arena *arena, const Unit *unit, Strings options, Build *build) {
+  size_t header_count = unit->files.count - 1;
+  const char **names = NEW_ARRAY(arena, const char *, header_count);
+  const char **texts = NEW_ARRAY(arena, const char *, header_count);
+  for (size_t i = 0; i < header_count; i++) {
+    names[i] = unit->files.items[i + 1].name;
+    texts[i] = unit->files.items[i + 1].text;
+  }
+  nvrtcProgram program;
+  nvrtcResult result = nvrtc.nvrtcCreateProgram(&program, unit->files.items->text, unit->files.items->name,
+                                                (int)header_count, texts, names);
+  if (result != NVRTC_SUCCESS) return result;
+  FOR_EACH (name, unit->names) nvrtc.nvrtcAddNameExpression(program, *name);
+  result = nvrtc.nvrtcCompileProgram(program, (int)options.count, options.items);
+  *build = (Build){
+      .ok = result == NVRTC_SUCCESS,
+      .log = (const char *)fetch(arena, program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog).data,
+      .ptx = (const char *)fetch(arena, program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX).data,
+      .cubin = fetch(arena, program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN)};
+  FOR_EACH (name, unit->names) {
+    const char *symbol = "";
+    if (build->ok) nvrtc.nvrtcGetLoweredName(program, *name, &symbol);
+    LIST_PUSH(arena, &build->symbols, str_copy(arena, symbol, strlen(symbol)));
+  }
+  nvrtc.nvrtcDestroyProgram(&program);
+  return result;
+}
+
+// The assembler's errors name lines of the PTX, which a failed compile does not hand over.
+static void recover_ptx(Arena *arena, const Unit *unit, Strings options, Build *build) {
+  FOR_EACH (option, options)
+    if (str_starts(*option, "-arch=sm_"))
+      *option = str_printf(arena, "-arch=compute%s", strchr(*option, '_'));
+  Build unassembled;
+  if (compile_program(arena, unit, options, &unassembled) == NVRTC_SUCCESS) build->ptx = unassembled.ptx;
+}
+
+static bool refuse_target(Task *task, const CompilerDescription *compiler) {
+  Text known = {task->arena};
+  FOR_EACH (capability, compiler->capabilities) text_item(&known, ", ", "sm_%d", *capability);
+  return FAIL(task,
+              "NVRTC %d.%d does not know this target. It knows %s; with the suffix a from sm_90, and f from "
+              "sm_100",
+              compiler->major, compiler->minor, text_string(&known));
+}
+
+static bool compile(Task *task, const void *request, void *reply) {
+  const Unit *unit = request;
+  Build *build = reply;
+  CompilerDescription compiler = {0};
+  if (!describe(task, NULL, &compiler)) return false;
+  Strings options = options_for(task->arena, unit, &compiler);
+  nvrtcResult result = compile_program(task->arena, unit, options, build);
+  if (result == NVRTC_ERROR_COMPILATION && !*build->ptx && strstr(build->log, "ptx input, line"))
+    recover_ptx(task->arena, unit, options, build);
+  if (result == NVRTC_SUCCESS || result == NVRTC_ERROR_COMPILATION) return true;
+  const char *log = str_trim(task->arena, build->log ? build->log : "");
+  if (result != NVRTC_ERROR_INVALID_OPTION)
+    return FAIL_AS(task, FAILURE_ENVIRONMENT, "NVRTC failed with %s. %s", nvrtc.nvrtcGetErrorString(result),
+                   log);
+  return strstr(log, "-arch") ? refuse_target(task, &compiler) : FAIL(task, "%s", log);
+}
+
+static void description_codec(Wire *wire, void *value) {
+  CompilerDescription *description = value;
+  WIRE(wire, description->major);
+  WIRE(wire, description->minor);
+  WIRE_LIST(wire, description->capabilities, NULL);
+}
+
+const Job nvrtc_compile_job = {"compile", unit_codec, build_codec, sizeof(Unit), sizeof(Build), compile};
+const Job nvrtc_describe_job = {"describe", NULL, description_codec, 0, sizeof(CompilerDescription),
+                                describe};

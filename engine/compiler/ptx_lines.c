@@ -1,0 +1,120 @@
+#include "engine/compiler/ptx_lines.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+typedef struct {
+  long file, line, column;
+} Position;
+
+typedef struct {
+  Position position;
+  Location location;
+} Frame;
+
+typedef struct {
+  Arena *arena;
+  Strings labels;     // By .file number; NULL where the file is not the user's.
+  LIST(Frame) frames; // This function's .loc directives so far.
+  const char *function;
+  Location location;
+  PtxLines lines;
+} Reader;
+
+static const char *next_line(const char *at) {
+  at = strchrnul(at, '\n');
+  return *at ? at + 1 : at;
+}
+
+static void read_files(Reader *reader, const Source *source, const char *ptx) {
+  for (const char *at = strstr(ptx, "\t.file\t"); at; at = strstr(at + 1, "\t.file\t")) {
+    char *rest;
+    size_t number = strtoul(at + strlen("\t.file\t"), &rest, 10);
+    if (!str_starts(rest, " \"") || number > UINT16_MAX) continue;
+    const SourceFile *file =
+        source_file_at(source, str_copy(reader->arena, rest + 2, strcspn(rest + 2, "\"\n")));
+    while (reader->labels.count <= number) LIST_PUSH(reader->arena, &reader->labels, NULL);
+    reader->labels.items[number] = file ? file->label : NULL;
+  }
+}
+
+static Position read_position(const char *text) {
+  Position position;
+  char *rest;
+  position.file = strtol(text, &rest, 10);
+  position.line = strtol(rest, &rest, 10);
+  position.column = strtol(rest, &rest, 10);
+  return position;
+}
+
+static Location own_location(const Reader *reader, Position position) {
+  bool is_known = position.file >= 0 && (size_t)position.file < reader->labels.count && position.line > 0;
+  const char *label = is_known ? reader->labels.items[position.file] : NULL;
+  return label ? (Location){label, (int)position.line} : (Location){0};
+}
+
+// .loc FILE LINE COLUMN[, function_name LABEL, inlined_at FILE LINE COLUMN]
+static void read_loc(Reader *reader, const char *operands) {
+  Frame frame = {.position = read_position(operands)};
+  frame.location = own_location(reader, frame.position);
+  const char *inlined = memmem(operands, strcspn(operands, "\n"), "inlined_at", strlen("inlined_at"));
+  if (!frame.location.file && inlined) {
+    Position caller = read_position(inlined + strlen("inlined_at"));
+    frame.location = own_location(reader, caller);
+    for (size_t i = reader->frames.count; !frame.location.file && i-- > 0;)
+      if (memcmp(&reader->frames.items[i].position, &caller, sizeof caller) == 0)
+        frame.location = reader->frames.items[i].location;
+  }
+  LIST_PUSH(reader->arena, &reader->frames, frame);
+  if (frame.position.line > 0) reader->location = frame.location; // Line 0 marks code that was merged.
+}
+
+static void read_function_header(Reader *reader, const char *line) {
+  size_t length = strcspn(line, "\n");
+  const char *at = memmem(line, length, ".entry ", strlen(".entry "));
+  if (!at) at = memmem(line, length, ".func ", strlen(".func "));
+  if (!at) return;
+  at = strchr(at, ' ');
+  at += strspn(at, " ");
+  if (*at == '(') at = strchrnul(at, ')'); // The return value.
+  at += strspn(at, ") ");
+  reader->function = str_copy(reader->arena, at, strcspn(at, "( \n"));
+  reader->frames.count = 0;
+  reader->location = (Location){0};
+}
+
+// Inline assembly can put several statements on a line.
+static void read_statements(Reader *reader, const char *at, int ptx_line) {
+  for (;; at += strcspn(at, ";\n")) {
+    at += strspn(at, " \t{};");
+    if (*at == '@') at += strcspn(at, " \t\n");
+    at += strspn(at, " \t");
+    if (!*at || *at == '\n' || *at == '/') return;
+    size_t length = strcspn(at, " \t;\n");
+    if (islower((unsigned char)*at) && !strchr(":,", at[length - 1]) && reader->function)
+      LIST_PUSH(reader->arena, &reader->lines,
+                {ptx_line, reader->function, str_copy(reader->arena, at, length), reader->location});
+  }
+}
+
+PtxLines ptx_lines_read(Arena *arena, const Source *source, const char *ptx) {
+  Reader reader = {.arena = arena};
+  read_files(&reader, source, ptx);
+  int ptx_line = 1;
+  for (const char *line = ptx; *line; line = next_line(line), ptx_line++) {
+    if (*line == '.')
+      read_function_header(&reader, line);
+    else if (str_starts(line, "\t.loc\t"))
+      read_loc(&reader, line + strlen("\t.loc\t"));
+    else
+      read_statements(&reader, line, ptx_line);
+  }
+  return reader.lines;
+}
+
+Location ptx_lines_locate(PtxLines lines, int ptx_line) {
+  Location location = {0};
+  FOR_EACH (line, lines)
+    if (line->ptx_line <= ptx_line) location = line->location;
+  return location;
+}

@@ -1,0 +1,283 @@
+#include "engine/compiler/source.h"
+
+#include "engine/base/files.h"
+#include "engine/base/toolkit.h"
+
+#include <ctype.h>
+
+enum { MAIN_FILE, DEFINES_FILE, MOST_FILES = 4096 };
+
+static const char DEFINES_PATH[] = "/cuda-mcp/flags";
+static const char IMPLICIT_HEADER[] = "kernels/standins/implicit.h";
+static const char C_LIBRARY_HEADER[] = "kernels/standins/c_library.h";
+static const char C_LIBRARY_NAMES[] =
+    "assert.h float.h inttypes.h limits.h math.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h "
+    "cassert cfloat cinttypes climits cmath cstddef cstdint cstdio cstdlib cstring";
+
+static SourceFile lex_file(Arena *arena, const char *path, const char *label, const char *text) {
+  Lexed lexed = lex(arena, text, 1, 1);
+  return (SourceFile){.path = path,
+                      .label = label,
+                      .text = text,
+                      .lexed = lexed,
+                      .in_body = NEW_ARRAY(arena, bool, lexed.tokens.count),
+                      .replacements = NEW_ARRAY(arena, const char *, lexed.tokens.count)};
+}
+
+static void add_file(Arena *arena, Source *source, const char *path, const char *label, const char *text) {
+  SourceFile file = lex_file(arena, path, label, text);
+  outline_add_file(arena, &source->outline, (int)source->files.count, file.lexed.tokens, file.in_body);
+  LIST_PUSH(arena, &source->files, file);
+}
+
+static bool read_text(Task *task, const char *path, const char *label, const char **text) {
+  Bytes bytes;
+  if (!file_read(task, path, label, MOST_SOURCE_BYTES, &bytes)) return false;
+  *text = (const char *)bytes.data;
+  return strlen(*text) == bytes.size ||
+         FAIL(task, "%s holds NUL bytes, so it is binary or UTF-16; save it as UTF-8", label);
+}
+
+static void replace(const SourceFile *file, Span span, const char *text) {
+  for (const Token *token = span.first; token < span.end; token++)
+    file->replacements[token - file->lexed.tokens.items] = token == span.first ? text : "";
+}
+
+// A name that can stand between quotes in an #include, and in the compiler's own tables.
+static const char *compiler_path(Arena *arena, const char *path) {
+  char *plain = str_copy(arena, path, strlen(path));
+  for (char *at = plain; *at; at++)
+    if (*at == '"' || *at == '\\' || !isprint((unsigned char)*at))
+      *at = (char)('a' + (unsigned char)*at % 26);
+  return plain;
+}
+
+static const char *find_include(Arena *arena, const Source *source, const char *beside, const char *name) {
+  const char *path = beside ? path_join(arena, beside, name) : "";
+  FOR_EACH (directory, source->flags.include_directories)
+    if (!file_is_regular(path)) path = path_join(arena, *directory, name);
+  return file_is_regular(path) ? path_real(arena, path) : NULL;
+}
+
+static bool follow_include(Task *task, Source *source, SourceFile file, Span operand) {
+  Arena *arena = task->arena;
+  bool is_quoted = operand.first->kind == TOKEN_STRING;
+  if (!is_quoted && !token_is(operand.first, "<")) return source->reads_disk = true;
+  const char *start = operand.first->start + 1, *name = str_copy(arena, start, strcspn(start, "\">\n"));
+  const char *beside = path_directory(arena, path_join(arena, source->workspace, file.label));
+  const char *path = find_include(arena, source, is_quoted ? beside : NULL, name), *text;
+  if (path && str_starts(path, toolkit_find()->include)) return true;
+  const char *included = path ? compiler_path(arena, path) : C_LIBRARY_HEADER;
+  if (path || str_is_in(name, C_LIBRARY_NAMES))
+    replace(&file, operand, str_printf(arena, "\"%s\"", included));
+  if (!path || source_file_at(source, included)) return true;
+  if (source->files.count == MOST_FILES) return FAIL(task, "the source includes over %d files", MOST_FILES);
+  const char *label = path_relative(source->workspace, path);
+  if (!read_text(task, path, label, &text)) return false;
+  add_file(arena, source, included, label, text);
+  return true;
+}
+
+static bool follow_includes(Task *task, Source *source, SourceFile file) {
+  FOR_EACH (token, file.lexed.tokens) {
+    if (!token->in_directive) continue;
+    if (token_is(token, "__has_include") && source->flags.include_directories.count)
+      source->reads_disk = true;
+    if (!token->starts_line || !token_is(token + 1, "include")) continue;
+    Span operand = {token + 2, directive_end(token)};
+    if (operand.first < operand.end && !follow_include(task, source, file, operand)) return false;
+  }
+  return true;
+}
+
+static const char *defines_text(Arena *arena, Strings defines) {
+  Text text = {arena};
+  FOR_EACH (define, defines) {
+    const char *equals = strchrnul(*define, '=');
+    text_printf(&text, "#define %.*s %s\n", (int)(equals - *define), *define, *equals ? equals + 1 : "1");
+  }
+  return text_string(&text);
+}
+
+bool source_load(Task *task, const char *workspace, const char *path, const char *text, Flags flags,
+                 Source *source) {
+  Arena *arena = task->arena;
+  *source = (Source){.flags = flags, .workspace = workspace};
+  if (!toolkit_require(task)) return false;
+  const char *full = path_join(arena, workspace, path ? path : "source.cu");
+  if (path && !read_text(task, full, path, &text)) return false;
+  if (strlen(text) > MOST_SOURCE_BYTES)
+    return FAIL(task, "the source is over the limit of %s", str_bytes(arena, MOST_SOURCE_BYTES));
+  const char *real = path ? path_real(arena, full) : "/cuda-mcp/source.cu";
+  add_file(arena, source, compiler_path(arena, real ? real : full), path_relative(workspace, full), text);
+  add_file(arena, source, DEFINES_PATH, "flags", defines_text(arena, flags.defines));
+  for (size_t i = 0; i < source->files.count; i++)
+    if (!follow_includes(task, source, source->files.items[i])) return false;
+  return true;
+}
+
+// A name that the source tests in a directive, or uses as a macro is used, without defining it.
+static bool expects_macro(const Source *source, const char *name) {
+  bool is_capitals = !strpbrk(name, "abcdefghijklmnopqrstuvwxyz"), is_used = false;
+  FOR_EACH (file, source->files) {
+    FOR_EACH (token, file->lexed.tokens) {
+      if (token->kind != TOKEN_NAME || !token_is(token, name)) continue;
+      const Token *line = token;
+      while (!line->starts_line) line--;
+      if (token->in_directive && token_is_in(line + 1, "if ifdef ifndef elif")) return true;
+      if (token > file->lexed.tokens.items &&
+          token_is_in(token - 1, "int unsigned size_t bool typename class"))
+        return false; // A local or a template parameter.
+      is_used = true;
+    }
+  }
+  return is_used && is_capitals;
+}
+
+bool source_set(Arena *arena, Source *source, const char *name, const char *value) {
+  bool found = false;
+  FOR_EACH (declaration, source->outline.declarations) {
+    bool is_macro = declaration->kind == DECLARED_MACRO;
+    if ((!is_macro && declaration->kind != DECLARED_CONSTANT) || !str_equal(declaration->name, name))
+      continue;
+    const SourceFile *file = &source->files.items[declaration->file];
+    if (is_macro)
+      replace(file, (Span){declaration->at, declaration->value.end}, str_printf(arena, "%s %s", name, value));
+    else
+      replace(file, declaration->value, value);
+    found = true;
+  }
+  if (found || !expects_macro(source, name)) return found;
+  source_define(arena, source, name, value);
+  return true;
+}
+
+void source_define(Arena *arena, Source *source, const char *name, const char *value) {
+  const char *path = str_printf(arena, "%s-%s", DEFINES_PATH, name);
+  add_file(arena, source, path, "set", str_printf(arena, "#define %s %s\n", name, value));
+}
+
+Strings source_settable_names(Arena *arena, const Source *source) {
+  Strings names = {0};
+  FOR_EACH (declaration, source->outline.declarations)
+    if (declaration->kind == DECLARED_MACRO || declaration->kind == DECLARED_CONSTANT)
+      LIST_PUSH(arena, &names, declaration->name);
+  return names;
+}
+
+bool source_has_string(const Source *source, const char *text) {
+  FOR_EACH (file, source->files)
+    FOR_EACH (token, file->lexed.tokens)
+      if (token->kind == TOKEN_STRING && memmem(token->start, (size_t)token->length, text, strlen(text)))
+        return true;
+  return false;
+}
+
+const SourceFile *source_file_at(const Source *source, const char *path) {
+  FOR_EACH (file, source->files)
+    if (str_equal(file->path, path)) return file;
+  return NULL;
+}
+
+Location source_location_of(const Source *source, const Declaration *declaration) {
+  return (Location){source->files.items[declaration->file].label, declaration->at->line};
+}
+
+const char *source_line_text(Arena *arena, const Source *source, Location location) {
+  FOR_EACH (file, source->files) {
+    if (!location.file || !str_equal(file->label, location.file)) continue;
+    const char *at = file->text;
+    for (int line = 1; line < location.line && *at; at++) line += *at == '\n';
+    return str_trim(arena, str_copy(arena, at, strcspn(at, "\n")));
+  }
+  return "";
+}
+
+static int count_newlines(const Token *token) {
+  int count = 0;
+  for (int i = 0; i < token->length; i++) count += token->start[i] == '\n';
+  return count;
+}
+
+static void add_token(Text *text, const Token *token, const char *replacement) {
+  if (replacement)
+    text_add(text, replacement);
+  else
+    text_add_bytes(text, token->start, (size_t)token->length);
+}
+
+// Comments are left out, so editing one, the launch script included, does not cost a compile.
+static const char *render_whole(Arena *arena, const SourceFile *file) {
+  Text text = {arena};
+  int line = 1;
+  const Token *tokens = file->lexed.tokens.items;
+  for (const Token *token = tokens; token->kind != TOKEN_END; token++) {
+    int gap = token->column - 1;
+    if (token > tokens && token->line == token[-1].line) gap -= token[-1].column + token[-1].length - 1;
+    for (; line < token->line; line++)
+      text_add(&text, token->in_directive && !token->starts_line ? " \\\n" : "\n");
+    text_repeat(&text, ' ', (size_t)gap);
+    const char *replacement = file->replacements[token - tokens];
+    add_token(&text, token, replacement);
+    if (!replacement) line += count_newlines(token);
+  }
+  text_add(&text, "\n");
+  return text.data;
+}
+
+// `const float` is not a constant expression in C++, but the script may look it up as one.
+static bool *tokens_needing_constexpr(Arena *arena, const Source *source, int file) {
+  Tokens tokens = source->files.items[file].lexed.tokens;
+  bool *marks = NEW_ARRAY(arena, bool, tokens.count);
+  FOR_EACH (declaration, source->outline.declarations) {
+    if (declaration->kind != DECLARED_CONSTANT || declaration->file != file) continue;
+    Span head = {declaration->whole.first, declaration->at};
+    const Token *word = span_find(head, "const");
+    if (word && !span_find(head, "constexpr extern volatile * &")) marks[word - tokens.items] = true;
+  }
+  return marks;
+}
+
+static const char *render_skeleton(Arena *arena, const Source *source, int index) {
+  const SourceFile *file = &source->files.items[index];
+  const Token *tokens = file->lexed.tokens.items;
+  const bool *needs_constexpr = tokens_needing_constexpr(arena, source, index);
+  Text text = {arena};
+  bool was_directive = false;
+  for (size_t i = 0; tokens[i].kind != TOKEN_END; i++) {
+    const Token *token = &tokens[i];
+    bool is_pragma = token->in_directive && token->starts_line && token_is(token + 1, "pragma");
+    if (is_pragma && token_is_in(token + 2, "unroll nounroll")) {
+      i = (size_t)(directive_end(token) - tokens) - 1;
+      continue;
+    }
+    if (file->in_body[i]) continue;
+    if (token->starts_line && (token->in_directive || was_directive))
+      text_add(&text, "\n");
+    else if (i && !token_touches_previous(token))
+      text_add(&text, " ");
+    add_token(&text, token, needs_constexpr[i] ? "constexpr" : file->replacements[i]);
+    was_directive = token->in_directive;
+  }
+  text_add(&text, "\n");
+  return text.data;
+}
+
+Unit source_unit(Arena *arena, const Source *source, Target target, Rendering rendering) {
+  Unit unit = {.reads_disk = source->reads_disk};
+  LIST_PUSH(arena, &unit.options, str_printf(arena, "-arch=%s", target_name(arena, target)));
+  LIST_PUSH(arena, &unit.options, str_printf(arena, "-include=%s", IMPLICIT_HEADER));
+  for (int i = 0; i < (int)source->files.count; i++) {
+    const SourceFile *file = &source->files.items[i];
+    const char *text =
+        rendering == RENDER_WHOLE ? render_whole(arena, file) : render_skeleton(arena, source, i);
+    LIST_PUSH(arena, &unit.files, {file->path, text});
+    if (i != MAIN_FILE && str_starts(file->path, DEFINES_PATH))
+      LIST_PUSH(arena, &unit.options, str_printf(arena, "-include=%s", file->path));
+  }
+  unit_add_embedded(arena, &unit, "kernels/standins/");
+  FOR_EACH (option, source->flags.options) LIST_PUSH(arena, &unit.options, *option);
+  FOR_EACH (directory, source->flags.include_directories)
+    LIST_PUSH(arena, &unit.options, str_printf(arena, "-I%s", *directory));
+  return unit;
+}

@@ -1,0 +1,57 @@
+// A user's source with the headers that it includes, read once and edited token by token.
+#pragma once
+
+#include "engine/arch/arch.h"
+#include "engine/compiler/flags.h"
+#include "engine/compiler/outline.h"
+#include "engine/compiler/unit.h"
+
+enum { MOST_SOURCE_BYTES = 16 << 20 };
+
+typedef struct {
+  const char *path;  // Absolute: the name that the compiler sees.
+  const char *label; // The name that the user sees.
+  const char *text;
+  Lexed lexed;
+  bool *in_body;             // For each token; see outline_add_file.
+  const char **replacements; // For each token: NULL keeps it, "" drops it.
+} SourceFile;
+
+typedef struct {
+  LIST(SourceFile) files; // The main file, the -D flags written as a header, then the included files.
+  Outline outline;
+  Flags flags;
+  const char *workspace;
+  bool reads_disk; // An #include's name comes from a macro, so only the compiler can follow it.
+} Source;
+
+// A line of the user's own. `file` is a label, or NULL where the place is not known.
+typedef struct {
+  const char *file;
+  int line;
+} Location;
+
+// Give `path` or `text`.
+bool source_load(Task *task, const char *workspace, const char *path, const char *text, Flags flags,
+                 Source *source);
+// Gives a macro or a file-level constant another value. False if the source has no such thing.
+bool source_set(Arena *arena, Source *source, const char *name, const char *value);
+// Defines a macro that the source does not.
+void source_define(Arena *arena, Source *source, const char *name, const char *value);
+Strings source_settable_names(Arena *arena, const Source *source);
+
+// Whether some string, as in inline assembly, holds `text`.
+bool source_has_string(const Source *source, const char *text);
+// The user's file that the compiler calls `path`, or NULL for the toolkit's and ours.
+const SourceFile *source_file_at(const Source *source, const char *path);
+Location source_location_of(const Source *source, const Declaration *declaration);
+// Without the indentation; "" if there is no such line.
+const char *source_line_text(Arena *arena, const Source *source, Location location);
+
+typedef enum {
+  RENDER_WHOLE, // Every token at its own line and column.
+  // Only what types and constants can depend on, without positions. Edits to a kernel leave it the same.
+  RENDER_SKELETON,
+} Rendering;
+
+Unit source_unit(Arena *arena, const Source *source, Target target, Rendering rendering);

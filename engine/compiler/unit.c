@@ -1,0 +1,30 @@
+#include "engine/compiler/unit.h"
+
+#include "engine/base/embedded.h"
+
+static void file_codec(Wire *wire, void *value) {
+  UnitFile *file = value;
+  wire_string(wire, &file->name);
+  wire_string(wire, &file->text);
+}
+
+void unit_codec(Wire *wire, void *value) {
+  Unit *unit = value;
+  WIRE_LIST(wire, unit->files, file_codec);
+  wire_strings(wire, &unit->options);
+  wire_strings(wire, &unit->names);
+}
+
+void build_codec(Wire *wire, void *value) {
+  Build *build = value;
+  WIRE(wire, build->ok);
+  wire_string(wire, &build->log);
+  wire_string(wire, &build->ptx);
+  wire_bytes(wire, &build->cubin);
+  wire_strings(wire, &build->symbols);
+}
+
+void unit_add_embedded(Arena *arena, Unit *unit, const char *prefix) {
+  for (const EmbeddedFile *file = embedded_files; file->path; file++)
+    if (str_starts(file->path, prefix)) LIST_PUSH(arena, &unit->files, {file->path, file->text});
+}

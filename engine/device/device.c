@@ -1,0 +1,74 @@
+#include "engine/device/device.h"
+
+#include "engine/gpu/jobs.h"
+
+#include <pthread.h>
+
+static WorkerRole role_of(const Gpu *gpu) { return (WorkerRole){WORKER_GPU, gpu->index}; }
+
+const GpuInventory *devices_inventory(Task *task) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  static Arena lasting;
+  static GpuInventory *known;
+  pthread_mutex_lock(&lock);
+  const GpuInventory *inventory = known;
+  pthread_mutex_unlock(&lock);
+  if (inventory) return inventory;
+
+  GpuInventory fresh = {0};
+  task_announce(task, "looking for GPUs");
+  if (!workers_run(task, (WorkerRole){WORKER_GPU}, &gpu_inventory_job, NULL, &fresh)) return NULL;
+  pthread_mutex_lock(&lock);
+  if (!known) {
+    known = NEW(&lasting, GpuInventory);
+    wire_decode(&lasting, wire_encode(&lasting, gpu_inventory_codec, &fresh), gpu_inventory_codec, known);
+  }
+  inventory = known;
+  pthread_mutex_unlock(&lock);
+  return inventory;
+}
+
+const Gpu *devices_choose(const GpuInventory *inventory, const Target *target) {
+  FOR_EACH (gpu, inventory->gpus)
+    if (!target || target_runs_on(*target, gpu->capability)) return gpu;
+  return NULL;
+}
+
+void devices_warm(const Gpu *gpu) { workers_post(role_of(gpu), &gpu_open_job, &gpu->index); }
+
+bool device_open(Task *task, const Gpu *gpu, Device *device) {
+  task_step(task, "starting the GPU");
+  *device = (Device){gpu, worker_acquire(task, role_of(gpu))};
+  if (!device->worker) return false;
+  if (worker_call(task, device->worker, &gpu_open_job, &gpu->index, NULL)) return true;
+  worker_release(task, device->worker);
+  return false;
+}
+
+bool device_is_usable(const Device *device) { return worker_is_alive(device->worker); }
+
+void device_close(Task *task, Device *device) {
+  bool was_lost = !device_is_usable(device);
+  worker_release(task, device->worker);
+  if (was_lost) devices_warm(device->gpu); // The next call is usually the repair, and need not wait.
+}
+
+bool device_run(Task *task, Device *device, const RunRequest *request, RunEvidence *evidence) {
+  return worker_call(task, device->worker, &gpu_run_job, request, evidence);
+}
+
+bool device_time(Task *task, Device *device, Timing *timing) {
+  task_step(task, "timing");
+  return worker_call(task, device->worker, &gpu_time_job, NULL, timing);
+}
+
+bool device_count(Task *task, Device *device, size_t launch, Counters *counters) {
+  task_step(task, "reading counters");
+  return worker_call(task, device->worker, &gpu_counters_job, &(Focus){launch, 0}, counters);
+}
+
+bool device_sample_stalls(Task *task, Device *device, size_t launch, double launch_us,
+                          StallSamples *samples) {
+  task_step(task, "sampling stalls");
+  return worker_call(task, device->worker, &gpu_stalls_job, &(Focus){launch, launch_us}, samples);
+}

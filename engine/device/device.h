@@ -1,0 +1,30 @@
+// The devices, as the agents see them: which there are, and a session on one.
+#pragma once
+
+#include "engine/arch/arch.h"
+#include "engine/device/runner.h"
+#include "engine/gpu/inventory.h"
+#include "engine/workers/pool.h"
+
+// Asks the driver once; the result lives as long as the process. NULL on failure, which having no GPU is not.
+const GpuInventory *devices_inventory(Task *task);
+// The first GPU that can run the target, or the first of all if `target` is NULL. NULL if there is none.
+const Gpu *devices_choose(const GpuInventory *inventory, const Target *target);
+// Has the GPU's worker start up, while the caller compiles.
+void devices_warm(const Gpu *gpu);
+
+typedef struct {
+  const Gpu *gpu;
+  Worker *worker;
+} Device;
+
+bool device_open(Task *task, const Gpu *gpu, Device *device);
+void device_close(Task *task, Device *device);
+// False once a fault or a failure has cost the session its worker.
+bool device_is_usable(const Device *device);
+
+bool device_run(Task *task, Device *device, const RunRequest *request, RunEvidence *evidence);
+// These measure the plan that was last run, starting each time from its first contents and a cold L2.
+bool device_time(Task *task, Device *device, Timing *timing);
+bool device_count(Task *task, Device *device, size_t launch, Counters *counters);
+bool device_sample_stalls(Task *task, Device *device, size_t launch, double launch_us, StallSamples *samples);

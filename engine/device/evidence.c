@@ -1,0 +1,55 @@
+#include "engine/device/evidence.h"
+
+const char *counter_metric(Counter counter) {
+#define METRIC(name, metric, alternative) metric,
+  static const char *const metrics[] = {COUNTERS(METRIC)};
+  return metrics[counter];
+}
+
+static void excerpt_codec(Wire *wire, void *value) {
+  Excerpt *excerpt = value;
+  WIRE(wire, excerpt->buffer);
+  WIRE(wire, excerpt->first);
+  WIRE(wire, excerpt->count);
+  wire_bytes(wire, &excerpt->contents);
+  wire_bytes(wire, &excerpt->initial);
+}
+
+void excerpts_codec(Wire *wire, void *value) { WIRE_LIST(wire, *(Excerpts *)value, excerpt_codec); }
+
+void run_evidence_codec(Wire *wire, void *value) {
+  RunEvidence *evidence = value;
+  WIRE(wire, evidence->failed_step);
+  WIRE(wire, evidence->failed_launch);
+  WIRE(wire, evidence->index_fault);
+  WIRE(wire, evidence->fault.kind);
+  wire_string(wire, &evidence->fault.message);
+  wire_string(wire, &evidence->fault.path);
+  WIRE(wire, evidence->fault.line);
+  wire_string(wire, &evidence->printed);
+  WIRE(wire, evidence->printed_bytes);
+  WIRE_LIST(wire, evidence->checks, NULL);
+  WIRE_LIST(wire, evidence->buffers, NULL);
+  excerpts_codec(wire, &evidence->excerpts);
+}
+
+void timing_codec(Wire *wire, void *value) {
+  Timing *timing = value;
+  WIRE(wire, timing->runs);
+  WIRE(wire, timing->total);
+  WIRE_LIST(wire, timing->launches, NULL);
+}
+
+void counters_codec(Wire *wire, void *value) { WIRE(wire, *(Counters *)value); }
+
+static void stall_sample_codec(Wire *wire, void *value) {
+  StallSample *sample = value;
+  wire_string(wire, &sample->function);
+  wire_string(wire, &sample->reason);
+  WIRE(wire, sample->offset);
+  WIRE(wire, sample->samples);
+}
+
+void stall_samples_codec(Wire *wire, void *value) {
+  WIRE_LIST(wire, *(StallSamples *)value, stall_sample_codec);
+}

@@ -1,0 +1,43 @@
+// What the runner needs of a device, inside its worker: memory, modules and launches.
+#pragma once
+
+#include "engine/base/task.h"
+#include "engine/device/evidence.h"
+
+typedef struct {
+  Address start; // 0 for none.
+  size_t bytes;  // At least what was asked for, and a multiple of 4.
+  bool isolated;
+} Region;
+
+typedef struct Module Module;
+
+typedef struct {
+  Module *module;
+  const char *symbol;
+  LaunchShape shape;
+  void **arguments;
+} Call;
+
+// Operations happen in order, but may not have finished on return, apart from `read` and `finish`.
+// False means that the machine failed; a kernel's own failure is a Fault.
+typedef struct {
+  size_t guard_bytes;       // How much the runner should watch on each side of a buffer.
+  uint32_t resident_blocks; // Of ENGINE_BLOCK_THREADS each, to fill the device.
+
+  // An isolated region has no other within reach of a 32-bit index.
+  bool (*allocate)(Task *task, size_t bytes, bool isolated, Region *region);
+  void (*release)(Region region);
+  bool (*set)(Task *task, Address to, uint32_t word, size_t bytes);
+  bool (*copy)(Task *task, Address to, Address from, size_t bytes);
+  bool (*write)(Task *task, Address to, const void *from, size_t bytes);
+  bool (*read)(Task *task, void *to, Address from, size_t bytes);
+
+  bool (*load)(Task *task, Code code, Module **module);
+  void (*unload)(Module *module);
+  bool (*find_variable)(Module *module, const char *symbol, Region *variable); // False if it has none.
+  bool (*launch)(Task *task, const Call *call, Fault *fault);
+  bool (*finish)(Task *task, Fault *fault);
+  // What kernels have printed since the last time, cut to `most_bytes`.
+  const char *(*take_output)(Arena *arena, size_t most_bytes, uint64_t *all_bytes);
+} Machine;

@@ -1,0 +1,300 @@
+#include "engine/device/problem.h"
+
+#include "engine/arch/arch.h"
+
+#include <sys/param.h>
+
+// Room for the histogram, which is the largest result.
+enum { RESULT_BYTES = HISTOGRAM_BINS * sizeof(Bits) };
+
+static bool launch_over(Task *task, const Machine *machine, Module *module, const char *symbol,
+                        uint64_t threads, void *argument, Fault *fault) {
+  uint32_t blocks = (uint32_t)MIN(howmany(MAX(threads, 1), ENGINE_BLOCK_THREADS), machine->resident_blocks);
+  uint32_t block_threads = (uint32_t)MIN(roundup(MAX(threads, 1), WARP_THREADS), ENGINE_BLOCK_THREADS);
+  return machine->launch(task, &(Call){module, symbol, {{blocks, 1, 1}, {block_threads, 1, 1}}, &argument},
+                         fault);
+}
+
+bool problem_launch_check(Task *task, const ResidentProblem *resident, const char *symbol, uint64_t threads,
+                          void *argument) {
+  Fault fault = {0};
+  return launch_over(task, resident->machine, resident->checks_module, symbol, threads, argument, &fault) &&
+         (!fault.kind || FAIL_AS(task, FAILURE_ENVIRONMENT, "%s failed: %s", symbol, fault.message));
+}
+
+// Runs a check kernel that leaves `size` bytes in the results region.
+static bool measure(Task *task, const ResidentProblem *resident, const char *symbol, uint64_t threads,
+                    void *argument, void *result, size_t size) {
+  return resident->machine->set(task, resident->results.start, 0, size) &&
+         problem_launch_check(task, resident, symbol, threads, argument) &&
+         resident->machine->read(task, result, resident->results.start, size);
+}
+
+static Address initial_address(const ResidentProblem *resident, int buffer) {
+  return resident->buffers[buffer].initial.start + resident->machine->guard_bytes;
+}
+
+static WantedValues wanted_values(const ResidentProblem *resident, const Problem *problem, size_t check) {
+  int index = problem->checks.items[check].buffer;
+  const PlanBuffer *buffer = &problem->buffers.items[index];
+  return (WantedValues){resident->checks[check].wanted.start, resident->buffers[index].lanes.start,
+                        buffer_values(buffer), (unsigned)buffer->layout.lanes.count,
+                        (unsigned)buffer->shape.element_bytes};
+}
+
+static bool compare(Task *task, const ResidentProblem *resident, const Problem *problem, size_t check,
+                    Address got, uint64_t first, Comparison *result) {
+  const PlanCheck *planned = &problem->checks.items[check];
+  CompareArguments arguments = {wanted_values(resident, problem, check),
+                                got,
+                                initial_address(resident, planned->buffer),
+                                resident->results.start,
+                                first,
+                                planned->tolerance};
+  arguments.tolerance.scale = resident->checks[check].traits.scale;
+  return measure(task, resident, "cuda_mcp_compare", arguments.values.count, &arguments, result,
+                 sizeof *result);
+}
+
+// The bits of a positive double sort as its value does, so the median is found a digit at a time.
+static bool median_magnitude(Task *task, const ResidentProblem *resident, WantedValues values,
+                             double *median) {
+  enum { TOP_SHIFT = 5 * HISTOGRAM_BITS };
+  HistogramArguments arguments = {.values = values, .bins = resident->results.start};
+  Bits *bins = NEW_ARRAY(task->arena, Bits, HISTOGRAM_BINS), below = 0;
+  *median = 0;
+  for (arguments.shift = TOP_SHIFT; arguments.shift >= 0; arguments.shift -= HISTOGRAM_BITS) {
+    if (!measure(task, resident, "cuda_mcp_histogram", values.count, &arguments, bins, RESULT_BYTES))
+      return false;
+    Bits total = 0, bin = 0;
+    for (size_t i = 0; i < HISTOGRAM_BINS; i++) total += bins[i];
+    if (!total) return true;
+    if (arguments.shift == TOP_SHIFT) below = (total - 1) / 2;
+    while (below >= bins[bin]) below -= bins[bin++];
+    arguments.prefix = arguments.prefix << HISTOGRAM_BITS | bin;
+  }
+  *median = double_of(arguments.prefix);
+  return true;
+}
+
+static bool has_float(const PlanBuffer *buffer) {
+  FOR_EACH (lane, buffer->layout.lanes)
+    if (format_is_float(lane->format)) return true;
+  return false;
+}
+
+static bool study_check(Task *task, ResidentProblem *resident, const Problem *problem, size_t check) {
+  const PlanCheck *planned = &problem->checks.items[check];
+  const PlanBuffer *buffer = &problem->buffers.items[planned->buffer];
+  CheckTraits *traits = &resident->checks[check].traits;
+  if (has_float(buffer) && !planned->tolerance.is_custom &&
+      !median_magnitude(task, resident, wanted_values(resident, problem, check), &traits->scale))
+    return false;
+  Comparison zeros, untouched = {.wrong = 1};
+  if (!compare(task, resident, problem, check, 0, 0, &zeros) ||
+      (buffer->has_contents &&
+       !compare(task, resident, problem, check, initial_address(resident, planned->buffer), 0, &untouched)))
+    return false;
+  traits->zeros_pass = !zeros.wrong;
+  traits->untouched_passes = !untouched.wrong;
+  return true;
+}
+
+// Each buffer's is its own, so that a copy from one guard zone to another shows. For floating-point buffers
+// it is a NaN at every width, so that a stray read spoils the result; as a double it is signalling, so that
+// arithmetic in place changes it.
+static uint32_t guard_word(const PlanBuffer *buffer, uint32_t index) {
+  if (has_float(buffer)) return (0xfff1u + index % 7) << 16 | (0xff81u + index);
+  return 0x01010101u * (0x81 + index);
+}
+
+static bool allocate_buffer(Task *task, ResidentProblem *resident, const PlanBuffer *buffer, int index) {
+  const Machine *machine = resident->machine;
+  ResidentBuffer *regions = &resident->buffers[index];
+  size_t bytes = buffer_bytes(buffer), lane_bytes = buffer->layout.lanes.count * sizeof(Lane);
+  if (!machine->allocate(task, bytes + 2 * machine->guard_bytes, true, &regions->working) ||
+      !machine->allocate(task, regions->working.bytes, false, &regions->initial) ||
+      !machine->allocate(task, lane_bytes, false, &regions->lanes) ||
+      !machine->write(task, regions->lanes.start, buffer->layout.lanes.items, lane_bytes) ||
+      !machine->set(task, regions->initial.start, guard_word(buffer, (uint32_t)index),
+                    regions->working.bytes))
+    return false;
+  Address start = initial_address(resident, index);
+  if (buffer->loaded.size) return machine->write(task, start, buffer->loaded.data, bytes);
+  // All ones is a NaN in every floating-point format, but for an integer it is the likely -1.
+  uint32_t word = buffer->has_contents ? 0 : has_float(buffer) ? 0xffffffff : 0xcdcdcdcd;
+  size_t whole_words = bytes / 4 * 4;
+  return machine->set(task, start, word, whole_words) &&
+         machine->write(task, start + whole_words, &word, bytes % 4);
+}
+
+static bool allocate_all(Task *task, ResidentProblem *resident, const Problem *problem,
+                         ReferenceArguments *arguments) {
+  const Machine *machine = resident->machine;
+  for (int i = 0; i < (int)problem->buffers.count; i++) {
+    if (!allocate_buffer(task, resident, &problem->buffers.items[i], i)) return false;
+    arguments->initial[i] = initial_address(resident, i);
+  }
+  for (size_t i = 0; i < problem->checks.count; i++) {
+    const PlanCheck *planned = &problem->checks.items[i];
+    ResidentCheck *check = &resident->checks[i];
+    size_t bytes = buffer_values(&problem->buffers.items[planned->buffer]) * sizeof(Bits);
+    if (!machine->allocate(task, bytes, false, &check->wanted) ||
+        !machine->set(task, check->wanted.start, UNCHECKED_HALF, bytes) ||
+        (planned->needs_scratch && !machine->allocate(task, bytes, false, &check->scratch)))
+      return false;
+    arguments->wanted[i] = check->wanted.start;
+    arguments->scratch[i] = check->scratch.start;
+  }
+  return true;
+}
+
+static void release(const Machine *machine, Region *region) {
+  if (region->start) machine->release(*region);
+  *region = (Region){0};
+}
+
+static void release_all(ResidentProblem *resident) {
+  resident->is_ready = false;
+  for (ResidentBuffer *buffer = resident->buffers; buffer < resident->buffers + MOST_BUFFERS; buffer++) {
+    release(resident->machine, &buffer->working);
+    release(resident->machine, &buffer->initial);
+    release(resident->machine, &buffer->lanes);
+  }
+  for (ResidentCheck *check = resident->checks; check < resident->checks + MOST_CHECKS; check++) {
+    release(resident->machine, &check->wanted);
+    release(resident->machine, &check->scratch);
+    check->traits = (CheckTraits){0};
+  }
+}
+
+static bool run_steps(Task *task, const Machine *machine, const Problem *problem,
+                      ReferenceArguments *arguments, RunEvidence *evidence) {
+  Module *module;
+  if (!problem->steps.count) return true;
+  if (!machine->load(task, problem->reference, &module)) return false;
+  bool ok = machine->set(task, arguments->fault, 0, sizeof(IndexFault));
+  for (int i = 0; ok && i < (int)problem->steps.count && evidence->failed_step < 0; i++) {
+    const PlanStep *step = &problem->steps.items[i];
+    arguments->pass = step->pass;
+    Fault *fault = &evidence->fault;
+    ok = launch_over(task, machine, module, step->symbol, step->threads, arguments, fault) &&
+         (fault->kind || machine->finish(task, fault)) &&
+         (fault->kind || machine->read(task, &evidence->index_fault, arguments->fault, sizeof(IndexFault)));
+    if (fault->kind || evidence->index_fault.happened) evidence->failed_step = i;
+  }
+  machine->unload(module);
+  return ok;
+}
+
+bool problem_prepare(Task *task, ResidentProblem *resident, const Plan *plan, RunEvidence *evidence) {
+  const Machine *machine = resident->machine;
+  const Problem *problem = &plan->problem;
+  if (!resident->checks_module && !machine->load(task, plan->checks_code, &resident->checks_module))
+    return false;
+  if (!resident->results.start && !machine->allocate(task, RESULT_BYTES, false, &resident->results))
+    return false;
+  Hash key = hash_bytes(wire_encode(task->arena, problem_codec, problem));
+  if (resident->is_ready && hash_equal(key, resident->key)) return true;
+
+  task_announce(task, "making the script's contents and wanted values");
+  release_all(resident);
+  ReferenceArguments arguments = {.fault = resident->results.start, .seed = problem->seed};
+  bool ok = allocate_all(task, resident, problem, &arguments) &&
+            run_steps(task, machine, problem, &arguments, evidence);
+  for (size_t i = 0; ok && evidence->failed_step < 0 && i < problem->checks.count; i++) {
+    release(machine, &resident->checks[i].scratch);
+    ok = study_check(task, resident, problem, i);
+  }
+  resident->key = key;
+  resident->is_ready = ok && evidence->failed_step < 0;
+  if (!resident->is_ready) release_all(resident);
+  return ok;
+}
+
+bool problem_reset_buffer(Task *task, const ResidentProblem *resident, size_t buffer) {
+  const ResidentBuffer *regions = &resident->buffers[buffer];
+  return resident->machine->copy(task, regions->working.start, regions->initial.start,
+                                 regions->working.bytes);
+}
+
+static bool read_wrong_value(Task *task, const ResidentProblem *resident, const Problem *problem,
+                             size_t check, WrongValue *wrong) {
+  const Machine *machine = resident->machine;
+  int index = problem->checks.items[check].buffer;
+  const PlanBuffer *buffer = &problem->buffers.items[index];
+  Format format = buffer_lane(buffer, wrong->index).format;
+  uint64_t offset = buffer_offset(buffer, wrong->index);
+  Bits got = 0, initial = 0;
+  bool ok =
+      machine->read(task, &got, problem_buffer_address(resident, index) + offset, format_bytes(format)) &&
+      machine->read(task, &initial, initial_address(resident, index) + offset, format_bytes(format)) &&
+      machine->read(task, &wrong->want, resident->checks[check].wanted.start + wrong->index * sizeof(Bits),
+                    sizeof(Bits));
+  wrong->got = widen(format, got);
+  wrong->untouched = got == initial;
+  return ok;
+}
+
+static bool examine_check(Task *task, const ResidentProblem *resident, const Problem *problem, size_t check,
+                          CheckEvidence *evidence) {
+  Address got = problem_buffer_address(resident, problem->checks.items[check].buffer);
+  evidence->traits = resident->checks[check].traits;
+  if (!compare(task, resident, problem, check, got, 0, &evidence->totals)) return false;
+  Comparison rest = evidence->totals;
+  while (rest.wrong) {
+    WrongValue *wrong = &evidence->first[evidence->shown++];
+    wrong->index = ~rest.first_wrong_inverted;
+    if (!read_wrong_value(task, resident, problem, check, wrong)) return false;
+    if (evidence->shown == MOST_WRONG_VALUES) break;
+    if (!compare(task, resident, problem, check, got, wrong->index + 1, &rest)) return false;
+  }
+  return true;
+}
+
+static bool examine_buffer(Task *task, const ResidentProblem *resident, const PlanBuffer *buffer,
+                           size_t index, BufferEvidence *evidence) {
+  const ResidentBuffer *regions = &resident->buffers[index];
+  uint64_t guard = evidence->guard_bytes = resident->machine->guard_bytes;
+  const uint64_t edges[] = {0, guard, guard + buffer_bytes(buffer), regions->working.bytes};
+  Difference parts[COUNT_OF(edges) - 1];
+  if (!resident->machine->set(task, resident->results.start, 0, sizeof parts)) return false;
+  for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    DifferArguments arguments = {regions->working.start, regions->initial.start,
+                                 resident->results.start + i * sizeof *parts, edges[i], edges[i + 1]};
+    if (!problem_launch_check(task, resident, "cuda_mcp_differ", (edges[i + 1] - edges[i]) / 4, &arguments))
+      return false;
+  }
+  if (!resident->machine->read(task, parts, resident->results.start, sizeof parts)) return false;
+  evidence->before = parts[0], evidence->inside = parts[1], evidence->after = parts[2];
+  return true;
+}
+
+static bool read_bytes(Task *task, const Machine *machine, Address from, size_t size, Bytes *bytes) {
+  void *data = arena_alloc(task->arena, size);
+  *bytes = (Bytes){data, size};
+  return machine->read(task, data, from, size);
+}
+
+bool problem_examine(Task *task, const ResidentProblem *resident, const Problem *problem,
+                     RunEvidence *evidence) {
+  for (size_t i = 0; i < problem->checks.count; i++) {
+    LIST_PUSH(task->arena, &evidence->checks, {0});
+    if (!examine_check(task, resident, problem, i, LIST_LAST(evidence->checks))) return false;
+  }
+  for (size_t i = 0; i < problem->buffers.count; i++) {
+    LIST_PUSH(task->arena, &evidence->buffers, {0});
+    if (!examine_buffer(task, resident, &problem->buffers.items[i], i, LIST_LAST(evidence->buffers)))
+      return false;
+  }
+  FOR_EACH (excerpt, evidence->excerpts) {
+    size_t element = problem->buffers.items[excerpt->buffer].shape.element_bytes;
+    size_t offset = excerpt->first * element, size = excerpt->count * element;
+    if (!read_bytes(task, resident->machine, problem_buffer_address(resident, excerpt->buffer) + offset, size,
+                    &excerpt->contents) ||
+        !read_bytes(task, resident->machine, initial_address(resident, excerpt->buffer) + offset, size,
+                    &excerpt->initial))
+      return false;
+  }
+  return true;
+}

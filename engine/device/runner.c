@@ -1,0 +1,122 @@
+#include "engine/device/runner.h"
+
+enum { MOST_PRINTED_BYTES = 256 << 10 };
+
+void run_request_codec(Wire *wire, void *value) {
+  RunRequest *request = value;
+  plan_codec(wire, &request->plan);
+  excerpts_codec(wire, &request->excerpts);
+}
+
+static const Machine *machine_of(const Runner *runner) { return runner->problem.machine; }
+
+static void unload(Runner *runner) {
+  FOR_EACH (saved, runner->variables) machine_of(runner)->release(saved->initial);
+  runner->variables.count = 0;
+  if (runner->module) machine_of(runner)->unload(runner->module);
+  runner->module = NULL;
+}
+
+bool runner_reload(Task *task, Runner *runner) {
+  const Machine *machine = machine_of(runner);
+  unload(runner);
+  if (!machine->load(task, runner->execution.code, &runner->module)) return false;
+  FOR_EACH (symbol, runner->execution.variables) {
+    SavedVariable saved;
+    if (!machine->find_variable(runner->module, *symbol, &saved.variable)) continue;
+    if (!machine->allocate(task, saved.variable.bytes, false, &saved.initial)) return false;
+    LIST_PUSH(&runner->arena, &runner->variables, saved);
+    if (!machine->copy(task, saved.initial.start, saved.variable.start, saved.variable.bytes)) return false;
+  }
+  return true;
+}
+
+static bool adopt(Task *task, Runner *runner, const Execution *execution) {
+  unload(runner);
+  arena_free(&runner->arena);
+  *runner = (Runner){.problem = runner->problem};
+  wire_decode(&runner->arena, wire_encode(&runner->arena, execution_codec, execution), execution_codec,
+              &runner->execution);
+  return runner_reload(task, runner);
+}
+
+static bool start_launch(Task *task, const Runner *runner, const PlanLaunch *launch, Fault *fault) {
+  uint8_t *bytes = arena_copy(task->arena, launch->arguments.data, launch->arguments.size);
+  FOR_EACH (address, launch->addresses)
+    store_bits(bytes + address->at, FORMAT_U64,
+               problem_buffer_address(&runner->problem, address->buffer) + (Address)address->offset);
+  void **arguments = NEW_ARRAY(task->arena, void *, launch->offsets.count);
+  for (size_t i = 0; i < launch->offsets.count; i++) arguments[i] = bytes + launch->offsets.items[i];
+  return machine_of(runner)->launch(task, &(Call){runner->module, launch->symbol, launch->shape, arguments},
+                                    fault);
+}
+
+// One at a time, so that a fault or a hang is known to be that launch's.
+static bool run_launches(Task *task, const Runner *runner, RunEvidence *evidence) {
+  Fault *fault = &evidence->fault;
+  for (int i = 0; i < (int)runner->execution.launches.count && !fault->kind; i++) {
+    const PlanLaunch *launch = &runner->execution.launches.items[i];
+    task_enter(task, (Stage){str_printf(task->arena, "running %s", launch->kernel), i});
+    if (!start_launch(task, runner, launch, fault) ||
+        (!fault->kind && !machine_of(runner)->finish(task, fault)))
+      return false;
+    if (fault->kind) evidence->failed_launch = i;
+  }
+  return true;
+}
+
+bool runner_run(Task *task, Runner *runner, const RunRequest *request, RunEvidence *evidence) {
+  const Machine *machine = machine_of(runner);
+  const Problem *problem = &request->plan.problem;
+  *evidence = (RunEvidence){.failed_step = -1, .failed_launch = -1, .printed = ""};
+  if (!problem_prepare(task, &runner->problem, &request->plan, evidence)) return false;
+  machine->take_output(task->arena, 0, &evidence->printed_bytes);
+  evidence->printed_bytes = 0;
+  if (evidence->failed_step >= 0) return true;
+
+  for (size_t i = 0; i < problem->buffers.count; i++)
+    if (!problem_reset_buffer(task, &runner->problem, i)) return false;
+  if (!adopt(task, runner, &request->plan.execution) || !run_launches(task, runner, evidence)) return false;
+  evidence->printed = machine->take_output(task->arena, MOST_PRINTED_BYTES, &evidence->printed_bytes);
+  if (evidence->fault.kind) return true;
+
+  task_announce(task, "checking the results");
+  evidence->excerpts = request->excerpts;
+  if (!problem_examine(task, &runner->problem, problem, evidence)) return false;
+  for (size_t i = 0; i < evidence->buffers.count; i++)
+    runner->written[i] = evidence->buffers.items[i].inside.bytes;
+  return true;
+}
+
+bool runner_reset(Task *task, Runner *runner) {
+  for (size_t i = 0; i < MOST_BUFFERS; i++)
+    if (runner->written[i] && !problem_reset_buffer(task, &runner->problem, i)) return false;
+  FOR_EACH (saved, runner->variables)
+    if (!machine_of(runner)->copy(task, saved->variable.start, saved->initial.start, saved->variable.bytes))
+      return false;
+  return true;
+}
+
+static bool refuse_fault(Task *task, Fault fault) {
+  return !fault.kind ||
+         FAIL_AS(task, FAILURE_CRASH,
+                 "the kernel faulted when it was run again on the same inputs (%s), which suggests a race",
+                 fault.message);
+}
+
+bool runner_launch(Task *task, Runner *runner, size_t first, size_t end) {
+  for (size_t i = first; i < end; i++) {
+    Fault fault = {0};
+    if (!start_launch(task, runner, &runner->execution.launches.items[i], &fault) ||
+        !refuse_fault(task, fault))
+      return false;
+  }
+  return true;
+}
+
+bool runner_finish(Task *task, Runner *runner) {
+  Fault fault = {0};
+  bool ok = machine_of(runner)->finish(task, &fault) && refuse_fault(task, fault);
+  machine_of(runner)->take_output(task->arena, 0, &(uint64_t){0});
+  return ok;
+}

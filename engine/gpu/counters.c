@@ -1,0 +1,89 @@
+// Hardware counters from CUPTI's range profiler.
+#include "engine/gpu/measure.h"
+#include "engine/gpu/metrics.h"
+#include "engine/gpu/session.h"
+
+#include <stdlib.h>
+#define LAP(x)                                                                                               \
+  if (getenv("X_LAP")) task_announce(task, x)
+
+static Arena lasting;
+static MetricSchedule schedule;
+
+bool gpu_prepare_counters(Task *task) {
+  if (schedule.host) return true;
+  CUpti_Device_GetChipName_Params chip =
+      PROFILER_PARAMETERS(CUpti_Device_GetChipName_Params, .deviceIndex = (size_t)session.gpu.index);
+  CUpti_Profiler_GetCounterAvailability_Params available =
+      PROFILER_PARAMETERS(CUpti_Profiler_GetCounterAvailability_Params, .ctx = session.context);
+  if (!cupti_load(task) ||
+      !CUPTI(task, cuptiProfilerInitialize, &PROFILER_PARAMETERS(CUpti_Profiler_Initialize_Params)) ||
+      !CUPTI(task, cuptiDeviceGetChipName, &chip) ||
+      !CUPTI(task, cuptiProfilerGetCounterAvailability, &available))
+    return false;
+  LAP("availability");
+  available.pCounterAvailabilityImage = arena_alloc(&lasting, available.counterAvailabilityImageSize);
+  return CUPTI(task, cuptiProfilerGetCounterAvailability, &available) &&
+         metrics_schedule(task, &lasting, chip.pChipName, available.pCounterAvailabilityImage, &schedule);
+}
+
+static bool configure(Task *task, CUpti_RangeProfiler_Object *profiler, Bytes *data) {
+  CUpti_RangeProfiler_GetCounterDataSize_Params size =
+      PROFILER_PARAMETERS(CUpti_RangeProfiler_GetCounterDataSize_Params, .pRangeProfilerObject = profiler,
+                          .pMetricNames = schedule.metrics.items, .numMetrics = schedule.metrics.count,
+                          .maxNumOfRanges = 1, .maxNumRangeTreeNodes = 1);
+  if (!CUPTI(task, cuptiRangeProfilerGetCounterDataSize, &size)) return false;
+  uint8_t *image = arena_alloc(task->arena, size.counterDataSize);
+  *data = (Bytes){image, size.counterDataSize};
+  // We replay, not CUPTI, so that each pass starts from the first contents and a cold L2.
+  return CUPTI(task, cuptiRangeProfilerCounterDataImageInitialize,
+               &PROFILER_PARAMETERS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params,
+                                    .pRangeProfilerObject = profiler, .counterDataSize = data->size,
+                                    .pCounterData = image)) &&
+         CUPTI(task, cuptiRangeProfilerSetConfig,
+               &PROFILER_PARAMETERS(
+                   CUpti_RangeProfiler_SetConfig_Params, .pRangeProfilerObject = profiler,
+                   .configSize = schedule.configuration.size, .pConfig = schedule.configuration.data,
+                   .counterDataImageSize = data->size, .pCounterDataImage = image, .range = CUPTI_AutoRange,
+                   .replayMode = CUPTI_UserReplay, .maxRangesPerPass = 1, .numNestingLevels = 1,
+                   .minNestingLevel = 1, .targetNestingLevel = 1));
+}
+
+static bool run_passes(Task *task, CUpti_RangeProfiler_Object *profiler, size_t launch) {
+  Runner *runner = &session.runner;
+  for (size_t pass = 0; pass <= schedule.passes; pass++) {
+    CUpti_RangeProfiler_Stop_Params stop =
+        PROFILER_PARAMETERS(CUpti_RangeProfiler_Stop_Params, .pRangeProfilerObject = profiler);
+    LAP("pass");
+    if (!session_reset_cold(task) || !runner_launch(task, runner, 0, launch) ||
+        !runner_finish(task, runner) ||
+        !CUPTI(task, cuptiRangeProfilerStart,
+               &PROFILER_PARAMETERS(CUpti_RangeProfiler_Start_Params, .pRangeProfilerObject = profiler)) ||
+        !runner_launch(task, runner, launch, launch + 1) || !CUPTI(task, cuptiRangeProfilerStop, &stop) ||
+        !runner_finish(task, runner))
+      return false;
+    if (stop.isAllPassSubmitted)
+      return CUPTI(
+          task, cuptiRangeProfilerDecodeData,
+          &PROFILER_PARAMETERS(CUpti_RangeProfiler_DecodeData_Params, .pRangeProfilerObject = profiler));
+  }
+  return FAIL_AS(task, FAILURE_ENVIRONMENT, "CUPTI wanted more than the %zu passes that it had planned",
+                 schedule.passes);
+}
+
+bool gpu_count(Task *task, size_t launch, Counters *counters) {
+  CUpti_RangeProfiler_Enable_Params enable =
+      PROFILER_PARAMETERS(CUpti_RangeProfiler_Enable_Params, .ctx = session.context);
+  if (!gpu_prepare_counters(task)) return false;
+  LAP("enable");
+  if (!CUPTI(task, cuptiRangeProfilerEnable, &enable)) return false;
+  LAP("configure");
+  CUpti_RangeProfiler_Object *profiler = enable.pRangeProfilerObject;
+  Bytes data;
+  bool ok = configure(task, profiler, &data) && run_passes(task, profiler, launch) &&
+            metrics_evaluate(task, &schedule, data, counters);
+  LAP("disable");
+  cupti.cuptiRangeProfilerDisable(
+      &PROFILER_PARAMETERS(CUpti_RangeProfiler_Disable_Params, .pRangeProfilerObject = profiler));
+  return ok;
+}

@@ -1,0 +1,18 @@
+// The jobs of a GPU worker.
+#pragma once
+
+#include "engine/workers/job.h"
+
+typedef struct {
+  size_t launch;
+  double launch_us;
+} Focus;
+
+extern const Job gpu_inventory_job;      // Nothing to GpuInventory.
+extern const Job gpu_usage_job;          // GpuInventory to GpuUsage.
+extern const Job gpu_open_job;           // The GPU's index, an int, to nothing. The rest need it first.
+extern const Job gpu_counter_access_job; // Nothing to nothing: it fails if counters cannot be read.
+extern const Job gpu_run_job;            // RunRequest to RunEvidence. The rest need it first.
+extern const Job gpu_time_job;           // Nothing to Timing.
+extern const Job gpu_counters_job;       // Focus to Counters.
+extern const Job gpu_stalls_job;         // Focus to StallSamples.

@@ -1,0 +1,14 @@
+// Measurements of the session's last plan. See device.h for what they mean.
+#pragma once
+
+#include "engine/base/task.h"
+#include "engine/device/evidence.h"
+
+bool gpu_time(Task *task, Timing *timing);
+bool gpu_count(Task *task, size_t launch, Counters *counters);
+bool gpu_sample_stalls(Task *task, size_t launch, double launch_us, StallSamples *samples);
+// Fails, saying why, if gpu_count would.
+bool gpu_prepare_counters(Task *task);
+
+// Sorts the samples.
+Duration duration_of(double *samples_us, size_t count);

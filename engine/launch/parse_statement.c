@@ -1,0 +1,256 @@
+// The statements of a launch script.
+#include "engine/launch/parser.h"
+
+enum { MOST_SCRIPT_BYTES = 1 << 20 };
+
+static const struct {
+  const char *words, *advice;
+} host_code[] = {
+    {"cudaMalloc cudaMallocManaged cudaFree malloc free new delete",
+     "buffers are declared, not allocated: write `float x[n] = random();`"},
+    {"cudaMemcpy cudaMemset memcpy memset",
+     "a buffer gets its contents where it is declared: `float x[n] = 0;`"},
+    {"printf cout", "there is no host output; the tool's `print` argument shows buffers"},
+    {"for while do if else switch return", "a script has no control flow; give contents as an expression of "
+                                           "the index, as in `float x[n] = 2 * i;`, "
+                                           "and write out each launch"},
+    {"assert verify", "write `expect y[i] = ...;` to say what a buffer must hold"},
+    {"enum class union template void",
+     "types and functions belong in the source, where the script can name them"},
+};
+
+static void add(Parser *parser, Statement statement) {
+  LIST_PUSH(parser->task->arena, &((Script *)parser->script)->statements, statement);
+}
+
+static bool parse_name(Parser *parser, const char *what, const Token **name) {
+  *name = parser->token;
+  if ((*name)->kind != TOKEN_NAME) return PARSE_FAIL(parser, *name, "expected %s here", what);
+  parser->token++;
+  return true;
+}
+
+static bool skip_brackets(Parser *parser) {
+  const Token *open = parser->token, *close = token_closing(open);
+  if (close->kind == TOKEN_END) return PARSE_FAIL(parser, open, "this `%c` is never closed", *open->start);
+  parser->token = close + 1;
+  return true;
+}
+
+static bool starts_statement(const Token *token) {
+  if (!token->starts_line || token->kind != TOKEN_NAME) return false;
+  return token_is(token, "expect") || token[1].kind == TOKEN_NAME || token_is(token + 1, "<<<");
+}
+
+// Device code is left to the compiler, so this only finds where it ends.
+static bool parse_device_expression(Parser *parser, Span *code) {
+  code->first = parser->token;
+  while (parser->token->kind != TOKEN_END && !token_is_in(parser->token, "; , ) ] }") &&
+         !starts_statement(parser->token)) {
+    if (!token_is_in(parser->token, "( [ {"))
+      parser->token++;
+    else if (!skip_brackets(parser))
+      return false;
+  }
+  code->end = parser->token;
+  return code->end > code->first || PARSE_FAIL(parser, code->first, "expected a value after `=`");
+}
+
+static bool parse_device_body(Parser *parser, Span *code) {
+  code->first = parser->token + 1;
+  if (!token_is(parser->token, "{")) return parser_require(parser, "{", "and the reference's statements");
+  if (!skip_brackets(parser)) return false;
+  code->end = parser->token - 1;
+  return true;
+}
+
+static bool parse_subscripts(Parser *parser, bool first_may_be_empty, Expressions *list) {
+  while (parser_accept(parser, "[")) {
+    const Expression *item = NULL;
+    bool is_empty = first_may_be_empty && !list->count && token_is(parser->token, "]");
+    if (!is_empty && !(item = parse_expression(parser))) return false;
+    LIST_PUSH(parser->task->arena, list, item);
+    if (!parser_require(parser, "]", "here; each dimension has its own brackets")) return false;
+  }
+  return true;
+}
+
+static bool parse_buffer(Parser *parser, TypeName type, const Token *name) {
+  BufferStatement buffer = {.type = type};
+  if (!parse_subscripts(parser, true, &buffer.extents)) return false;
+  bool has_contents = parser_accept(parser, "=") || token_is(parser->token, "{");
+  if (has_contents && !parse_device_expression(parser, &buffer.contents)) return false;
+  add(parser, (Statement){STATEMENT_BUFFER, name, .buffer = buffer});
+  return true;
+}
+
+static bool parse_scalar(Parser *parser, TypeName type, const Token *name) {
+  ScalarStatement scalar = {.type = type};
+  if (parser_accept(parser, "="))
+    scalar.value = parse_expression(parser);
+  else if (token_is_in(parser->token, "( {"))
+    scalar.value = parse_braces(parser);
+  else if (type.pointers)
+    return PARSE_FAIL(parser, name, "declare a buffer with its size, as in `%s %.*s[n];`",
+                      span_text(parser->task->arena, type.span), name->length, name->start);
+  else
+    return PARSE_FAIL(parser, name, "`%.*s` needs a value, or extents if it is a buffer", name->length,
+                      name->start);
+  if (scalar.value) add(parser, (Statement){STATEMENT_SCALAR, name, .scalar = scalar});
+  return scalar.value;
+}
+
+static bool parse_declarators(Parser *parser, TypeName type) {
+  do {
+    while (parser_accept(parser, "*")) type.pointers++;
+    const Token *name;
+    if (!parse_name(parser, "a name", &name)) return false;
+    if (!(token_is(parser->token, "[") ? parse_buffer : parse_scalar)(parser, type, name)) return false;
+    type.pointers = 0;
+  } while (parser_accept(parser, ","));
+  return true;
+}
+
+static bool parse_alias(Parser *parser) {
+  bool is_typedef = token_is(parser->token++, "typedef");
+  Statement alias = {STATEMENT_ALIAS};
+  if (!is_typedef && !(parse_name(parser, "a name", &alias.at) && parser_require(parser, "=", "and a type")))
+    return false;
+  if (!parse_type_name(parser, &alias.alias))
+    return PARSE_FAIL(parser, parser->token, "expected a type here");
+  if (is_typedef && !parse_name(parser, "a name", &alias.at)) return false;
+  add(parser, alias);
+  return true;
+}
+
+static bool parse_define(Parser *parser) {
+  const Token *hash = parser->token, *end = directive_end(hash), *name = hash + 2;
+  if (end - hash < 4 || !token_is(hash + 1, "define") ||
+      (token_is(name + 1, "(") && token_touches_previous(name + 1)))
+    return PARSE_FAIL(parser, hash, "directives belong in the source; here, write `int N = 1024;`");
+  parser->token = name + 1;
+  ScalarStatement scalar = {.value = parse_expression(parser)};
+  if (!scalar.value) return false;
+  add(parser, (Statement){STATEMENT_SCALAR, name, .scalar = scalar});
+  return parser->token == end || PARSE_FAIL(parser, hash, "a #define in a script must be one value");
+}
+
+static bool parse_launch(Parser *parser, const Token *chevrons) {
+  LaunchStatement launch = {.kernel = {parser->token, chevrons}};
+  if (parser->token == chevrons) return PARSE_FAIL(parser, chevrons, "expected a kernel's name before `<<<`");
+  parser->token = chevrons + 1;
+  if (!parse_list(parser, ">>>", &launch.configuration) ||
+      !parser_require(parser, "(", "and the arguments") || !parse_list(parser, ")", &launch.arguments))
+    return false;
+  if (launch.configuration.count < 2)
+    return PARSE_FAIL(parser, chevrons, "a launch needs a grid and a block: `<<<blocks, threads>>>`");
+  add(parser, (Statement){STATEMENT_LAUNCH, launch.kernel.first, .launch = launch});
+  return true;
+}
+
+static bool parse_loops(Parser *parser, ExpectStatement *expect) {
+  while (parser_accept(parser, "for")) {
+    if (!parser_require(parser, "(", "after `for`")) return false;
+    do {
+      parser_accept(parser, "int");
+      LoopIndex loop = {parser->token};
+      if (loop.name->kind != TOKEN_NAME || !token_is(loop.name + 1, "<"))
+        return PARSE_FAIL(
+            parser, loop.name,
+            "write `for (r < rows)` or `for (r < rows, c < cols)`, which runs in parallel; a loop "
+            "that must run in order goes inside the braces");
+      parser->token += 2;
+      if (!(loop.bound = parse_expression(parser))) return false;
+      LIST_PUSH(parser->task->arena, &expect->loops, loop);
+    } while (parser_accept(parser, ","));
+    if (!parser_require(parser, ")", "after the loop's bounds")) return false;
+  }
+  return true;
+}
+
+static bool parse_expected_element(Parser *parser, ExpectStatement *expect) {
+  if (!parse_subscripts(parser, false, &expect->indices)) return false;
+  expect->member.first = parser->token;
+  while (token_is(parser->token, ".") && parser->token[1].kind == TOKEN_NAME) parser->token += 2;
+  expect->member.end = parser->token;
+  expect->form = token_is(parser->token, "{") ? EXPECT_FUNCTION : EXPECT_EXPRESSION;
+  if (expect->form == EXPECT_FUNCTION) return parse_device_body(parser, &expect->code);
+  return (parser_accept(parser, "==") || parser_require(parser, "=", "and the wanted value")) &&
+         parse_device_expression(parser, &expect->code) && parser_require(parser, ";", "after the expect");
+}
+
+static bool parse_expect(Parser *parser) {
+  const Token *keyword = parser->token++, *buffer;
+  ExpectStatement expect = {.form = EXPECT_ASSIGNMENTS};
+  if (token_is(parser->token, "within") && token_is(parser->token + 1, "(")) {
+    parser->token += 2;
+    if (!parse_list(parser, ")", &expect.tolerance)) return false;
+    if (expect.tolerance.count != 2)
+      return PARSE_FAIL(parser, keyword + 1,
+                        "write `within(relative, absolute)`, as in `within(1e-2, 1e-3)`");
+  }
+  do {
+    if (!parse_name(parser, "a buffer's name, as in `expect y[i] = 2 * x[i];`,", &buffer)) return false;
+    LIST_PUSH(parser->task->arena, &expect.buffers, buffer);
+  } while (parser_accept(parser, ","));
+  bool assigns = expect.buffers.count > 1 || token_is_in(parser->token, "for {");
+  if (assigns ? !parse_loops(parser, &expect) || !parse_device_body(parser, &expect.code)
+              : !parse_expected_element(parser, &expect))
+    return false;
+  add(parser, (Statement){STATEMENT_EXPECT, keyword, .expect = expect});
+  return true;
+}
+
+static const Token *launch_chevrons(const Token *token) {
+  for (const Token *first = token; token->kind != TOKEN_END && !token_is_in(token, "; = ["); token++) {
+    if (token_is(token, "<<<")) return token;
+    if (token > first && token->starts_line && token->kind == TOKEN_NAME) break;
+  }
+  return NULL;
+}
+
+static bool refuse_statement(Parser *parser, const Token *first) {
+  if (first->kind == TOKEN_NAME && token_is(first + 1, "("))
+    return PARSE_FAIL(parser, first,
+                      "a launch is written `%.*s<<<blocks, threads>>>(...);`; no host code is run",
+                      first->length, first->start);
+  if (first->kind == TOKEN_NAME && token_is_in(first + 1, "= ["))
+    return PARSE_FAIL(parser, first,
+                      "a name gets its value where it is declared, with a type, as in `int n = 8;` or "
+                      "`float x[n] = 0;`; a wanted result starts with `expect`");
+  return PARSE_FAIL(parser, first, "expected a declaration, a launch or an `expect`");
+}
+
+static bool parse_simple_statement(Parser *parser) {
+  const Token *first = parser->token, *chevrons = launch_chevrons(first);
+  TypeName type;
+  if (token_is_in(first, "using typedef")) return parse_alias(parser);
+  if (token_is(first, "cudaDeviceSynchronize")) return parser->token++, skip_brackets(parser);
+  for (size_t i = 0; i < COUNT_OF(host_code); i++)
+    if (token_is_in(first, host_code[i].words)) return PARSE_FAIL(parser, first, "%s", host_code[i].advice);
+  if (chevrons) return parse_launch(parser, chevrons);
+  if (parse_type_name(parser, &type) && parser->token->kind == TOKEN_NAME)
+    return parse_declarators(parser, type);
+  return refuse_statement(parser, first);
+}
+
+static bool parse_statement(Parser *parser) {
+  if (parser_accept(parser, ";")) return true;
+  if (token_is(parser->token, "#")) return parse_define(parser);
+  if (token_is(parser->token, "expect")) return parse_expect(parser);
+  return parse_simple_statement(parser) && parser_require(parser, ";", "after the statement");
+}
+
+bool script_parse(Task *task, Script *script) {
+  if (strlen(script->text) > MOST_SCRIPT_BYTES)
+    return FAIL(task, "the launch script is over the limit of %s; load(\"x.npy\") takes large data",
+                str_bytes(task->arena, MOST_SCRIPT_BYTES));
+  Lexed lexed = lex(task->arena, script->text, script->first_line, script->first_column);
+  // A `launch` argument may come with the comment's own delimiters.
+  if (lexed.tokens.count == 1 && script_find(task->arena, script->label, lexed.comments, script))
+    return script_parse(task, script);
+  Parser parser = {task, script, lexed.tokens.items};
+  while (parser.token->kind != TOKEN_END)
+    if (!parse_statement(&parser)) return false;
+  return true;
+}

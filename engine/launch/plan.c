@@ -1,0 +1,99 @@
+#include "engine/launch/plan.h"
+
+#include <inttypes.h>
+
+static void code_codec(Wire *wire, Code *code) {
+  wire_bytes(wire, &code->cubin);
+  wire_string(wire, &code->ptx);
+}
+
+static void buffer_codec(Wire *wire, void *value) {
+  PlanBuffer *buffer = value;
+  wire_string(wire, &buffer->name);
+  WIRE(wire, buffer->shape);
+  WIRE_LIST(wire, buffer->layout.lanes, NULL);
+  WIRE(wire, buffer->has_contents);
+  wire_bytes(wire, &buffer->loaded);
+}
+
+// Field by field, since padding would change the problem's hash.
+static void check_codec(Wire *wire, void *value) {
+  PlanCheck *check = value;
+  WIRE(wire, check->buffer);
+  WIRE(wire, check->tolerance.is_custom);
+  WIRE(wire, check->tolerance.relative);
+  WIRE(wire, check->tolerance.absolute);
+  WIRE(wire, check->needs_scratch);
+}
+
+static void step_codec(Wire *wire, void *value) {
+  PlanStep *step = value;
+  wire_string(wire, &step->symbol);
+  WIRE(wire, step->threads);
+  WIRE(wire, step->pass);
+}
+
+void problem_codec(Wire *wire, void *value) {
+  Problem *problem = value;
+  WIRE_LIST(wire, problem->buffers, buffer_codec);
+  WIRE_LIST(wire, problem->checks, check_codec);
+  WIRE_LIST(wire, problem->steps, step_codec);
+  code_codec(wire, &problem->reference);
+  WIRE(wire, problem->seed);
+}
+
+static void launch_codec(Wire *wire, void *value) {
+  PlanLaunch *launch = value;
+  wire_string(wire, &launch->kernel);
+  wire_string(wire, &launch->symbol);
+  WIRE(wire, launch->shape);
+  wire_bytes(wire, &launch->arguments);
+  WIRE_LIST(wire, launch->offsets, NULL);
+  WIRE_LIST(wire, launch->addresses, NULL);
+}
+
+void execution_codec(Wire *wire, void *value) {
+  Execution *execution = value;
+  code_codec(wire, &execution->code);
+  wire_strings(wire, &execution->variables);
+  WIRE_LIST(wire, execution->launches, launch_codec);
+}
+
+void plan_codec(Wire *wire, void *value) {
+  Plan *plan = value;
+  problem_codec(wire, &plan->problem);
+  execution_codec(wire, &plan->execution);
+  code_codec(wire, &plan->checks_code);
+}
+
+Lane buffer_lane(const PlanBuffer *buffer, uint64_t value) {
+  return buffer->layout.lanes.items[value % buffer->layout.lanes.count];
+}
+
+uint64_t buffer_offset(const PlanBuffer *buffer, uint64_t value) {
+  return value / buffer->layout.lanes.count * buffer->shape.element_bytes + buffer_lane(buffer, value).offset;
+}
+
+const char *buffer_element_name(Arena *arena, const PlanBuffer *buffer, uint64_t element) {
+  Text name = {arena};
+  text_add(&name, buffer->name);
+  uint64_t stride = buffer->shape.count;
+  for (size_t i = 0; i < buffer->shape.rank; i++) {
+    stride /= buffer->shape.extents[i];
+    text_printf(&name, "[%" PRIu64 "]", element / stride);
+    element %= stride;
+  }
+  return name.data;
+}
+
+const char *buffer_value_name(Arena *arena, const PlanBuffer *buffer, uint64_t value) {
+  size_t lanes = buffer->layout.lanes.count;
+  return str_printf(arena, "%s%s", buffer_element_name(arena, buffer, value / lanes),
+                    buffer->layout.paths.items[value % lanes]);
+}
+
+const char *extents_text(Arena *arena, const uint32_t extents[3]) {
+  if (extents[2] != 1) return str_printf(arena, "(%u, %u, %u)", extents[0], extents[1], extents[2]);
+  if (extents[1] != 1) return str_printf(arena, "(%u, %u)", extents[0], extents[1]);
+  return str_printf(arena, "%u", extents[0]);
+}

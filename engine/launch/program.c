@@ -1,0 +1,174 @@
+#include "engine/launch/program.h"
+
+#include "engine/compiler/compile.h"
+#include "engine/compiler/cubin.h"
+#include "engine/compiler/diagnostics.h"
+
+enum { MOST_PASSES = 64 };
+
+typedef struct {
+  Task *task;
+  Program *program;
+  Lookups lookups;
+  Planning planning;
+  Strings names; // The kernels that `kernel_code` was started with.
+  Compilation kernel_code, reference_code, checks_code;
+  bool source_is_broken;
+} Builder;
+
+static bool start_kernel_code(Builder *builder, Strings names) {
+  Arena *arena = builder->task->arena;
+  Unit unit = source_unit(arena, &builder->program->source, builder->program->target, RENDER_WHOLE);
+  if (strings_find(unit.options, "-G") < 0) LIST_PUSH(arena, &unit.options, "-lineinfo");
+  strings_intern(arena, &unit.options, "-Xptxas=-v");
+  unit.names = builder->names = names;
+  compile_abandon(builder->task, &builder->kernel_code);
+  return compile_start(builder->task, &unit, &builder->kernel_code);
+}
+
+static bool start_checks_code(Builder *builder) {
+  Arena *arena = builder->task->arena;
+  Unit unit = {0};
+  unit_add_embedded(arena, &unit, "kernels/checks.cu");
+  unit_add_embedded(arena, &unit, "kernels/engine/");
+  LIST_PUSH(arena, &unit.options,
+            str_printf(arena, "-arch=%s", target_name(arena, (Target){builder->program->target.capability})));
+  return compile_start(builder->task, &unit, &builder->checks_code);
+}
+
+static bool pass(Builder *builder) {
+  Program *program = builder->program;
+  return planner_pass(builder->task, &program->script, &program->source, &builder->lookups, &program->options,
+                      &builder->planning);
+}
+
+// Passes over the script until the source has answered what is needed, or turns out not to compile.
+static bool resolve(Builder *builder, bool kernels_only) {
+  for (int passes = 0; kernels_only ? builder->planning.kernels_pending : lookups_pending(&builder->lookups);
+       passes++) {
+    if (passes == MOST_PASSES)
+      return FAIL(builder->task, "the script's names depend on each other over %d levels deep", MOST_PASSES);
+    if (!lookups_answer(builder->task, &builder->lookups, &builder->program->source, builder->program->target,
+                        &builder->source_is_broken))
+      return false;
+    if (builder->source_is_broken) return true;
+    if (!pass(builder)) return false;
+  }
+  return true;
+}
+
+static bool start_from_script(Builder *builder) {
+  Strings none = {0};
+  return pass(builder) && resolve(builder, true) &&
+         start_kernel_code(builder, builder->source_is_broken ? none : builder->planning.kernels);
+}
+
+// NVRTC reports a name that it cannot instantiate in a file of its own, as if the source were at fault.
+static const char *complaint_about_names(Arena *arena, const Build *build) {
+  Diagnostics diagnostics = diagnostics_read(arena, build);
+  FOR_EACH (diagnostic, diagnostics) {
+    if (!diagnostic->is_error) continue;
+    bool is_about_names =
+        diagnostic->places.count ? strstr(diagnostic->places.items->path, "__nv_name_map") != NULL : false;
+    return is_about_names ? diagnostic->message : NULL;
+  }
+  return NULL;
+}
+
+static bool finish_kernel_code(Builder *builder) {
+  Program *program = builder->program;
+  Arena *arena = builder->task->arena;
+  if (!compile_finish(builder->task, &builder->kernel_code)) return false;
+  program->build = builder->kernel_code.build;
+  const char *complaint = program->build.ok ? NULL : complaint_about_names(arena, &program->build);
+  if (complaint)
+    return FAIL(builder->task,
+                "`%s` does not name one kernel of the source: %s. A template needs all its arguments",
+                str_join(arena, builder->names, "` or `"), complaint);
+  if (program->build.ok) program->kernels = kernels_read(arena, &program->source, &program->build);
+  return true;
+}
+
+static bool finish(Builder *builder, bool ok) {
+  compile_abandon(builder->task, &builder->kernel_code);
+  compile_abandon(builder->task, &builder->reference_code);
+  compile_abandon(builder->task, &builder->checks_code);
+  return ok;
+}
+
+bool program_compile(Task *task, Program *program) {
+  Builder builder = {task, program};
+  Strings names = {0};
+  if (program->options.kernel) LIST_PUSH(task->arena, &names, program->options.kernel);
+  bool started =
+      program->has_script && !names.count ? start_from_script(&builder) : start_kernel_code(&builder, names);
+  return finish(&builder, started && finish_kernel_code(&builder));
+}
+
+static Code code_of(const Build *build) { return (Code){build->cubin, build->ptx}; }
+
+static bool link_plan(Builder *builder) {
+  Task *task = builder->task;
+  Program *program = builder->program;
+  Plan *plan = &program->plan;
+  *plan = builder->planning.plan;
+  if (plan->problem.steps.count) {
+    const Build *reference = &builder->reference_code.build;
+    if (!reference->ok) return reference_report_error(&builder->planning.reference, reference), false;
+    plan->problem.reference = code_of(reference);
+  }
+  if (!builder->checks_code.build.ok)
+    return FAIL_AS(task, FAILURE_ENVIRONMENT, "this NVRTC cannot compile the checking kernels: %s",
+                   builder->checks_code.build.log);
+  plan->checks_code = code_of(&builder->checks_code.build);
+  plan->execution.code = code_of(&program->build);
+  plan->execution.variables = cubin_variables(task->arena, program->build.cubin);
+  if (!plan->execution.launches.count)
+    return FAIL(
+        task,
+        "the launch script launches nothing; add a line such as `kernel<<<blocks, threads>>>(arguments);`");
+  FOR_EACH (launch, plan->execution.launches) {
+    launch->symbol = program->build.symbols.items[strings_find(builder->names, launch->kernel)];
+    if (!kernels_find(program->kernels, launch->symbol))
+      return SCRIPT_FAIL(task, &program->script, launch->at, "`%s` is not a __global__ function with a body",
+                         launch->kernel);
+  }
+  return true;
+}
+
+static bool start_reference_code(Builder *builder) {
+  if (builder->source_is_broken || !builder->planning.plan.problem.steps.count) return true;
+  Unit unit = reference_unit(&builder->planning.reference, builder->program->target);
+  return compile_start(builder->task, &unit, &builder->reference_code);
+}
+
+// A script's error may only be an echo of one in the source, which then comes first. Waiting for the compile
+// also keeps its worker warm and its result cached for the next try.
+static bool prefer_source_error(Builder *builder) {
+  Task *task = builder->task;
+  if (task->failure.kind != FAILURE_REQUEST) return false;
+  Failure scripts = task_take_failure(task);
+  if (finish_kernel_code(builder) && !builder->program->build.ok) return true;
+  if (task->failure.kind <= FAILURE_REQUEST) task->failure = scripts;
+  return false;
+}
+
+static bool build_plan(Builder *builder) {
+  Task *task = builder->task;
+  if (!start_from_script(builder) || !start_checks_code(builder)) return false;
+  bool planned = (builder->source_is_broken || resolve(builder, false)) && start_reference_code(builder);
+  if (!planned) return prefer_source_error(builder);
+  if (!finish_kernel_code(builder) || !compile_finish(task, &builder->checks_code) ||
+      !compile_finish(task, &builder->reference_code))
+    return false;
+  if (!builder->program->build.ok) return true;
+  if (builder->source_is_broken)
+    return FAIL(task,
+                "the source compiles, but not with -G, which is how the script learns its names and types");
+  return link_plan(builder);
+}
+
+bool program_plan(Task *task, Program *program) {
+  Builder builder = {task, program};
+  return finish(&builder, build_plan(&builder));
+}

@@ -1,0 +1,23 @@
+// From a source and a script to compiled code and a plan, with the compiles side by side.
+#pragma once
+
+#include "engine/compiler/kernels.h"
+#include "engine/launch/planner.h"
+
+typedef struct {
+  Source source;
+  bool has_script;
+  Script script; // Parsed.
+  PlanOptions options;
+  Target target;
+
+  // Made by the functions below. With a source that does not compile they succeed, and set only `build`.
+  Build build;
+  Kernels kernels;
+  Plan plan;
+} Program;
+
+// Compiles the source, instantiating the templates that the script or the options name.
+bool program_compile(Task *task, Program *program);
+// Also makes the plan, ready for a device. It needs a script.
+bool program_plan(Task *task, Program *program);

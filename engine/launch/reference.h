@@ -1,0 +1,42 @@
+// Writes the reference code: the kernels that make a script's contents and wanted values.
+#pragma once
+
+#include "engine/compiler/unit.h"
+#include "engine/launch/device_code.h"
+
+typedef struct {
+  Scope *scope;
+  Problem *problem; // Gains a step for each launch of these kernels.
+  ReferenceTypes types;
+  Slices slices;
+  Text kernels;
+} Reference;
+
+// One dimension of what an expect covers: a range that has a name, or one position.
+typedef struct {
+  const char *name; // NULL for one position.
+  uint64_t extent, position;
+} Axis;
+
+typedef LIST(Axis) Axes;
+
+typedef struct {
+  const Statement *statement;
+  LIST(Value) buffers;
+  int first_check; // Each buffer has a check, in order.
+  Axes axes;
+  size_t first_lane, lane_count; // What the statement's member covers.
+} Expectation;
+
+Reference reference_begin(Scope *scope, Problem *problem);
+bool reference_add_contents(Reference *reference, const Statement *statement, Value buffer);
+bool reference_add_expectation(Reference *reference, const Expectation *expectation);
+// For a statement that cannot be written yet: asks the source the questions that its code raises.
+bool reference_ask_ahead(Reference *reference, Span code);
+
+Unit reference_unit(const Reference *reference, Target target);
+// Fails the task with the first error of a build of that unit, placed in the script.
+void reference_report_error(const Reference *reference, const Build *build);
+
+// The items of a {...} list, at its top level.
+Slices list_items(Arena *arena, Span braces);

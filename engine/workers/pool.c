@@ -1,0 +1,226 @@
+#include "engine/workers/pool.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <uv.h>
+
+enum {
+  WORKERS_PER_GPU = 3, // More than one, so that an endless kernel does not hold up other calls.
+  FEWEST_COMPILERS = 4,
+  QUEUE_POLL_MS = 2,
+  POST_LIMIT_S = 60,
+};
+
+struct Worker {
+  Worker *next;
+  WorkerRole role;
+  pid_t pid; // 0 once reaped.
+  int socket;
+  bool lent, owes_reply, ended;
+  double idle_since_s;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Worker *workers; // Most recently used first: that one has the warmest caches.
+
+static const char *const kind_names[] = {[WORKER_COMPILER] = "compiler", [WORKER_GPU] = "gpu"};
+
+static Worker *spawn(Task *task, WorkerRole role) {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
+    task_record_failure(task, FAILURE_ENVIRONMENT, "cannot start a worker: %m");
+    return NULL;
+  }
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  char *arguments[] = {"cuda-mcp", "worker", (char *)kind_names[role.kind], NULL};
+  pid_t pid;
+  // /proc/self/exe stays this very build, even if the file is replaced while the server runs.
+  int error = posix_spawn(&pid, "/proc/self/exe", &actions, NULL, arguments, environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  Worker *worker = error ? NULL : malloc(sizeof *worker);
+  if (!worker) {
+    close(ends[0]);
+    task_record_failure(task, FAILURE_ENVIRONMENT, "cannot start a worker: %s", strerror(error));
+    return NULL;
+  }
+  *worker = (Worker){.next = workers, .role = role, .pid = pid, .socket = ends[0]};
+  return workers = worker;
+}
+
+static void *reap(void *value) {
+  Worker *worker = value;
+  if (worker->pid) waitpid(worker->pid, NULL, 0);
+  free(worker);
+  return NULL;
+}
+
+// The worker must have left the list. The driver can take a second to let a process go, hence the thread.
+static void destroy(Worker *worker) {
+  if (worker->pid) kill(worker->pid, SIGKILL);
+  close(worker->socket);
+  pthread_t reaper;
+  if (pthread_create(&reaper, NULL, reap, worker) == 0)
+    pthread_detach(reaper);
+  else
+    reap(worker);
+}
+
+// An idle worker says nothing, so anything on its socket means that it has died.
+static bool died_idle(const Worker *worker) {
+  return poll(&(struct pollfd){.fd = worker->socket, .events = POLLIN}, 1, 0) != 0;
+}
+
+static void remove_idle(double idle_before_s) {
+  for (Worker **link = &workers, *worker; (worker = *link);) {
+    if (worker->lent || (worker->idle_since_s > idle_before_s && !died_idle(worker))) {
+      link = &worker->next;
+      continue;
+    }
+    *link = worker->next;
+    destroy(worker);
+  }
+}
+
+static size_t most_workers(WorkerKind kind) {
+  return kind == WORKER_GPU ? WORKERS_PER_GPU : MAX(FEWEST_COMPILERS, uv_available_parallelism());
+}
+
+// NULL with no failure means that all are busy.
+static Worker *try_acquire(Task *task, WorkerRole role) {
+  pthread_mutex_lock(&lock);
+  remove_idle(0);
+  Worker *found = NULL;
+  size_t busy = 0;
+  for (Worker *worker = workers; worker && !found; worker = worker->next) {
+    if (worker->role.kind != role.kind || worker->role.gpu != role.gpu) continue;
+    if (worker->lent)
+      busy++;
+    else
+      found = worker;
+  }
+  // Tasks that each hold a worker and wait for a second would wait for ever.
+  if (!found && (busy < most_workers(role.kind) || task->workers_held)) found = spawn(task, role);
+  if (found) {
+    found->lent = true;
+    task->workers_held++;
+  }
+  pthread_mutex_unlock(&lock);
+  return found;
+}
+
+Worker *worker_acquire(Task *task, WorkerRole role) {
+  Worker *worker = try_acquire(task, role);
+  if (worker || task->failure.kind) return worker;
+  Stage resumed = task->stage;
+  task_announce(task, "waiting for other calls to finish");
+  while (!worker && !task->failure.kind && task_pause(task, QUEUE_POLL_MS)) worker = try_acquire(task, role);
+  if (worker) task_enter(task, resumed);
+  return worker;
+}
+
+void worker_release(Task *task, Worker *worker) {
+  task->workers_held--;
+  pthread_mutex_lock(&lock);
+  Worker **link = &workers;
+  while (*link != worker) link = &(*link)->next;
+  *link = worker->next;
+  if (worker_is_alive(worker)) {
+    worker->lent = false;
+    worker->idle_since_s = clock_now_s();
+    worker->next = workers;
+    workers = worker;
+  } else {
+    destroy(worker);
+  }
+  pthread_mutex_unlock(&lock);
+}
+
+bool worker_is_alive(const Worker *worker) { return !worker->ended && !worker->owes_reply; }
+
+// Turns a closed connection into how the worker ended.
+static bool lose(Task *task, Worker *worker) {
+  worker->ended = true;
+  if (task->failure.kind != FAILURE_CRASH || !worker->pid) return false;
+  int status = 0;
+  kill(worker->pid, SIGKILL); // A process that is already exiting keeps its own status.
+  waitpid(worker->pid, &status, 0);
+  worker->pid = 0;
+  const char *ending = WIFSIGNALED(status)
+                           ? str_printf(task->arena, "was ended by signal %d (%s)", WTERMSIG(status),
+                                        strsignal(WTERMSIG(status)))
+                           : str_printf(task->arena, "exited with status %d", WEXITSTATUS(status));
+  return FAIL_AS(task, FAILURE_CRASH, "the %s worker %s while %s", kind_names[worker->role.kind], ending,
+                 task->stage.activity);
+}
+
+static bool send_request(Task *task, Worker *worker, FrameKind kind, const Job *job, const void *request) {
+  FrameHeader header = {.kind = kind, .limit_s = task_seconds_left(task)};
+  snprintf(header.job, sizeof header.job, "%s", job->name);
+  return frame_send(task, worker->socket, header, wire_encode(task->arena, job->request_codec, request)) ||
+         lose(task, worker);
+}
+
+bool worker_send(Task *task, Worker *worker, const Job *job, const void *request) {
+  worker->owes_reply = true;
+  return send_request(task, worker, FRAME_REQUEST, job, request);
+}
+
+bool worker_receive(Task *task, Worker *worker, const Job *job, void *reply) {
+  FrameHeader header;
+  Bytes payload;
+  do {
+    if (!frame_receive(task, worker->socket, &header, &payload)) return lose(task, worker);
+    Stage stage;
+    if (header.kind == FRAME_STAGE && wire_decode(task->arena, payload, stage_codec, &stage))
+      task_enter(task, stage);
+  } while (header.kind == FRAME_STAGE);
+  worker->owes_reply = false;
+  worker->ended = header.last;
+  if (header.kind == FRAME_REPLY && wire_decode(task->arena, payload, job->reply_codec, reply)) return true;
+  if (header.kind == FRAME_FAILURE && wire_decode(task->arena, payload, failure_codec, &task->failure))
+    return false;
+  worker->ended = true;
+  return FAIL_AS(task, FAILURE_CRASH, "the %s worker's reply was garbled", kind_names[worker->role.kind]);
+}
+
+bool worker_call(Task *task, Worker *worker, const Job *job, const void *request, void *reply) {
+  return worker_send(task, worker, job, request) && worker_receive(task, worker, job, reply);
+}
+
+bool workers_run(Task *task, WorkerRole role, const Job *job, const void *request, void *reply) {
+  Worker *worker = worker_acquire(task, role);
+  if (!worker) return false;
+  bool ok = worker_call(task, worker, job, request, reply);
+  worker_release(task, worker);
+  return ok;
+}
+
+void workers_post(WorkerRole role, const Job *job, const void *request) {
+  Arena arena = {0};
+  Task task = task_begin(&arena, POST_LIMIT_S);
+  Worker *worker = try_acquire(&task, role);
+  if (worker) {
+    send_request(&task, worker, FRAME_POST, job, request);
+    worker_release(&task, worker);
+  }
+  arena_free(&arena);
+}
+
+void workers_stop_idle(double idle_for_s) {
+  pthread_mutex_lock(&lock);
+  remove_idle(clock_now_s() - idle_for_s);
+  pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,30 @@
+// Warm worker processes, lent to one task at a time. Safe to call from any thread.
+#pragma once
+
+#include "engine/workers/job.h"
+
+typedef enum { WORKER_COMPILER, WORKER_GPU } WorkerKind;
+
+typedef struct {
+  WorkerKind kind;
+  int gpu; // Which GPU, for WORKER_GPU.
+} WorkerRole;
+
+typedef struct Worker Worker;
+
+// Takes an idle worker, starts one, or waits for one. Pair it with worker_release.
+Worker *worker_acquire(Task *task, WorkerRole role);
+// A worker that has failed, or still owes a reply, is killed; the others are kept warm.
+void worker_release(Task *task, Worker *worker);
+bool worker_is_alive(const Worker *worker);
+
+// Each send is followed by one receive. The reply lives in the task's arena.
+bool worker_send(Task *task, Worker *worker, const Job *job, const void *request);
+bool worker_receive(Task *task, Worker *worker, const Job *job, void *reply);
+bool worker_call(Task *task, Worker *worker, const Job *job, const void *request, void *reply);
+
+// One job on whichever worker is free.
+bool workers_run(Task *task, WorkerRole role, const Job *job, const void *request, void *reply);
+// Starts a job whose result nobody needs, if that takes no waiting.
+void workers_post(WorkerRole role, const Job *job, const void *request);
+void workers_stop_idle(double idle_for_s);

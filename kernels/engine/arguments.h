@@ -1,0 +1,70 @@
+// What the host passes to the engine's own kernels and to a script's reference kernels. Both C and CUDA C++.
+#pragma once
+
+#include "kernels/engine/numbers.h"
+
+enum { MOST_BUFFERS = 64, MOST_CHECKS = 64, MOST_RANK = 6, ENGINE_BLOCK_THREADS = 256 };
+
+// A device address.
+typedef unsigned long long Address;
+
+// The first index that a script's own code used out of range.
+typedef struct {
+  int happened, buffer, dimension;
+  long long index;
+} IndexFault;
+
+typedef struct {
+  Address initial[MOST_BUFFERS]; // Each buffer before the first launch.
+  Address wanted[MOST_CHECKS];   // Eight bytes for each lane of each element.
+  Address scratch[MOST_CHECKS];  // Widened elements, for references that assign.
+  Address fault;                 // An IndexFault.
+  Bits seed;
+  int pass;
+} ReferenceArguments;
+
+typedef struct {
+  Address wanted, lanes; // Lane[lane_count]
+  Bits count;            // Of wanted values.
+  unsigned lane_count, element_bytes;
+} WantedValues;
+
+typedef struct {
+  Bits checked, wrong, untouched, not_a_number;
+  Bits first_wrong_inverted, last_wrong; // Inverted, so that all fields start at zero and only grow.
+  Bits largest_error;                    // A double's bits.
+} Comparison;
+
+typedef struct {
+  WantedValues values;
+  Address got;     // 0 stands for a buffer of zeros.
+  Address initial; // To tell elements that were never written.
+  Address result;  // A Comparison.
+  Bits first;      // Skips the values before this one.
+  Tolerance tolerance;
+} CompareArguments;
+
+enum { HISTOGRAM_BITS = 11, HISTOGRAM_BINS = 1 << HISTOGRAM_BITS };
+
+// Counts the finite, non-zero floating-point magnitudes whose bits above this digit equal `prefix`.
+typedef struct {
+  WantedValues values;
+  Address bins; // Bits[HISTOGRAM_BINS]
+  Bits prefix;
+  int shift;
+} HistogramArguments;
+
+typedef struct {
+  Bits bytes, first_inverted, last;
+} Difference;
+
+// Compares bytes [first, end) of two regions, which are whole 4-byte words.
+typedef struct {
+  Address data, other, result; // The result is a Difference.
+  Bits first, end;
+} DifferArguments;
+
+typedef struct {
+  Address data;
+  Bits size;
+} FlushArguments;

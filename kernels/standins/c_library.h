@@ -1,0 +1,16 @@
+// Stands in for the C library's headers, whose functions NVRTC already declares for device code.
+#pragma once
+
+#include "kernels/standins/c_limits.h"
+
+// The 64-bit types are long long, as cooperative groups declare them under NVRTC.
+typedef signed char int8_t;
+typedef short int16_t;
+typedef int int32_t;
+typedef long long int64_t;
+typedef unsigned char uint8_t;
+typedef unsigned short uint16_t;
+typedef unsigned int uint32_t;
+typedef unsigned long long uint64_t;
+typedef long long intptr_t;
+typedef unsigned long long uintptr_t;

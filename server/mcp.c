@@ -1,0 +1,181 @@
+#include "server/mcp.h"
+
+#include "server/calls.h"
+#include "server/reply.h"
+
+#define META "io.modelcontextprotocol/"
+
+enum { LIST_LIFETIME_MS = 3600 * 1000 };
+
+static const char *const revision_names[REVISION_COUNT] = {"2024-11-05", "2025-03-26", "2025-06-18",
+                                                           "2025-11-25", "2026-07-28"};
+
+static const char INSTRUCTIONS[] = "Use these tools whenever you write, fix or speed up a CUDA kernel, in "
+                                   "place of nvcc, a test program and ncu: "
+                                   "they answer in a fraction of a second and need no host code. Put a "
+                                   "launch script in the .cu file (cuda_run's "
+                                   "description shows how), and then {\"file\": \"kernel.cu\"} is a whole "
+                                   "request. Get it right first with cuda_run, "
+                                   "then measure with cuda_profile, change one thing, and measure again. "
+                                   "cuda_compile checks code for any GPU; "
+                                   "cuda_gpu_list says what works on this machine.";
+
+static Revision revision_named(const json_t *name) {
+  Revision revision = 0;
+  while (revision < REVISION_COUNT &&
+         !(json_is_string(name) && str_equal(json_string_value(name), revision_names[revision])))
+    revision++;
+  return revision;
+}
+
+static json_t *supported_versions(void) {
+  json_t *versions = json_array();
+  for (Revision revision = REVISION_COUNT; revision-- > 0;)
+    json_array_append_new(versions, json_string(revision_names[revision]));
+  return versions;
+}
+
+static json_t *cacheable(Reply reply, json_t *result) {
+  if (reply.revision > NEWEST_LEGACY_REVISION)
+    json_object_update_new(result, json_pack("{si ss}", "ttlMs", LIST_LIFETIME_MS, "cacheScope", "private"));
+  return result;
+}
+
+static void initialize(Reply reply, json_t *params) {
+  Revision asked = revision_named(json_object_get(params, "protocolVersion"));
+  reply.revision = reply.connection->revision =
+      asked < NEWEST_LEGACY_REVISION ? asked : NEWEST_LEGACY_REVISION;
+  reply_result(reply, json_pack("{ss s{s{}} so ss}", "protocolVersion", revision_names[reply.revision],
+                                "capabilities", "tools", "serverInfo", server_information(), "instructions",
+                                INSTRUCTIONS));
+}
+
+static void discover(Reply reply, json_t *params) {
+  (void)params;
+  reply.revision = REVISION_2026_07_28;
+  reply_result(reply, cacheable(reply, json_pack("{so s{s{}} ss}", "supportedVersions", supported_versions(),
+                                                 "capabilities", "tools", "instructions", INSTRUCTIONS)));
+}
+
+static void ping(Reply reply, json_t *params) {
+  (void)params;
+  reply_result(reply, json_object());
+}
+
+static json_t *describe_tool(const Tool *tool, Revision revision) {
+  json_t *schema = tool_schema(tool), *title = json_object_get(schema, "title");
+  json_t *description = json_pack("{ss sO so}", "name", tool->name, "description",
+                                  json_object_get(schema, "description"), "inputSchema", schema);
+  if (revision >= REVISION_2025_06_18) json_object_set(description, "title", title);
+  if (revision >= REVISION_2025_03_26)
+    json_object_set_new(
+        description, "annotations",
+        json_pack("{sO sb sb}", "title", title, "readOnlyHint", tool->read_only, "openWorldHint", false));
+  json_object_del(schema, "title");
+  json_object_del(schema, "description");
+  return description;
+}
+
+static void list_tools(Reply reply, json_t *params) {
+  if (json_is_string(json_object_get(params, "cursor")))
+    return reply_error(reply, RPC_INVALID_PARAMS, json_string("the list has one page, so no cursor is valid"),
+                       NULL);
+  json_t *list = json_array();
+  for (const Tool *tool = tools; tool < tools + tool_count; tool++)
+    json_array_append_new(list, describe_tool(tool, reply.revision));
+  reply_result(reply, cacheable(reply, json_pack("{so}", "tools", list)));
+}
+
+static void call_tool(Reply reply, json_t *params) {
+  const char *name = json_string_value(json_object_get(params, "name"));
+  const Tool *tool = name ? tool_named(name) : NULL;
+  if (!tool)
+    return reply_error(reply, RPC_INVALID_PARAMS,
+                       json_sprintf("Unknown tool: %s; tools/list names them", name ? name : "(no name)"),
+                       NULL);
+  json_t *token = json_object_get(json_object_get(params, "_meta"), "progressToken");
+  calls_start(reply, tool, json_object_get(params, "arguments"),
+              json_is_string(token) || json_is_integer(token) ? token : NULL);
+}
+
+static const struct {
+  const char *name;
+  void (*serve)(Reply reply, json_t *params);
+  bool is_legacy_only;
+} methods[] = {
+    {"initialize", initialize, false}, {"server/discover", discover, false}, {"ping", ping, true},
+    {"tools/list", list_tools, false}, {"tools/call", call_tool, false},
+};
+
+// A request may name its own revision. False once it has been refused.
+static bool choose_revision(Reply *reply, json_t *params) {
+  json_t *meta = json_object_get(params, "_meta"), *version = json_object_get(meta, META "protocolVersion");
+  if (!version) return true;
+  reply->revision = revision_named(version);
+  if (reply->revision == REVISION_COUNT)
+    reply_error(*reply, RPC_UNSUPPORTED_VERSION, json_string("Unsupported protocol version"),
+                json_pack("{so sO}", "supported", supported_versions(), "requested", version));
+  else if (reply->revision > NEWEST_LEGACY_REVISION &&
+           !json_is_object(json_object_get(meta, META "clientCapabilities")))
+    reply_error(*reply, RPC_INVALID_PARAMS, json_string("_meta lacks " META "clientCapabilities"), NULL);
+  else
+    return true;
+  return false;
+}
+
+static void serve_request(Reply reply, const char *method, json_t *params) {
+  if (params && !json_is_object(params) && !json_is_null(params))
+    return reply_error(reply, RPC_INVALID_PARAMS, json_string("params must be an object"), NULL);
+  if (!str_equal(method, "initialize") && !choose_revision(&reply, params)) return;
+  for (size_t i = 0; i < COUNT_OF(methods); i++)
+    if (str_equal(methods[i].name, method) &&
+        !(methods[i].is_legacy_only && reply.revision > NEWEST_LEGACY_REVISION))
+      return methods[i].serve(reply, params);
+  reply_error(reply, RPC_UNKNOWN_METHOD, json_sprintf("Method not found: %s", method), NULL);
+}
+
+static void serve_message(Connection *connection, Batch *batch, json_t *message) {
+  json_t *id = json_object_get(message, "id"), *params = json_object_get(message, "params");
+  const char *method = json_string_value(json_object_get(message, "method"));
+  const char *version = json_string_value(json_object_get(message, "jsonrpc"));
+  if (!method && (json_object_get(message, "result") || json_object_get(message, "error")))
+    return; // We asked nothing.
+  if (method && !id) {
+    json_t *cancelled = json_object_get(params, "requestId");
+    if (str_equal(method, "notifications/cancelled") && cancelled) calls_cancel(connection, cancelled);
+    return;
+  }
+  Reply reply = reply_open(connection, batch, json_is_string(id) || json_is_integer(id) ? id : NULL);
+  if (reply.id && method && version && str_equal(version, "2.0")) return serve_request(reply, method, params);
+  reply_error(reply, RPC_INVALID_REQUEST,
+              json_string("a request is an object with \"jsonrpc\": \"2.0\", a method, and an id that is a "
+                          "string or an integer"),
+              NULL);
+}
+
+void mcp_refuse(Connection *connection, const char *reason) {
+  reply_error(reply_open(connection, NULL, NULL), RPC_INVALID_REQUEST, json_string(reason), NULL);
+}
+
+static void refuse_syntax(Connection *connection, const json_error_t *error) {
+  Arena arena = {0};
+  json_t *message =
+      json_sprintf("Parse error at byte %d: %s", error->position, str_to_utf8(&arena, error->text, SIZE_MAX));
+  arena_free(&arena);
+  reply_error(reply_open(connection, NULL, NULL), RPC_PARSE_ERROR, message, NULL);
+}
+
+void mcp_receive(Connection *connection, const char *line, size_t size) {
+  json_error_t error;
+  json_t *message = json_loadb(line, size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error), *item;
+  if (!message) return refuse_syntax(connection, &error);
+  if (json_array_size(message)) {
+    Batch *batch = batch_open(connection);
+    size_t index;
+    json_array_foreach(message, index, item) serve_message(connection, batch, item);
+    batch_release(batch);
+  } else {
+    serve_message(connection, NULL, message);
+  }
+  json_decref(message);
+}

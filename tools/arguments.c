@@ -1,0 +1,180 @@
+#include "tools/arguments.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+
+static const char *dumped(Arena *arena, const json_t *value) {
+  char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
+  const char *copy = str_printf(arena, "%s", text);
+  free(text);
+  return copy;
+}
+
+static bool has_type(const json_t *value, const char *type) {
+  switch (value ? json_typeof(value) : JSON_NULL) {
+  case JSON_OBJECT: return str_equal(type, "object");
+  case JSON_ARRAY: return str_equal(type, "array");
+  case JSON_STRING: return str_equal(type, "string");
+  case JSON_INTEGER: return str_is_in(type, "integer number");
+  case JSON_REAL: return str_equal(type, "number");
+  case JSON_NULL: return false;
+  default: return str_equal(type, "boolean");
+  }
+}
+
+// "-DA -DB" for an array, or "n=64 TILE=16" for an object.
+static json_t *from_words(Arena *arena, const char *text, bool is_object) {
+  json_t *value = is_object ? json_object() : json_array();
+  Strings words = str_split(arena, text, ' ');
+  FOR_EACH (word, words) {
+    size_t length = strlen(*word) - str_ends(*word, ",");
+    const char *item = str_copy(arena, *word, length), *equals = strchr(item, '=');
+    if (!length) continue;
+    if (is_object && !equals) return json_decref(value), NULL;
+    if (is_object)
+      json_object_setn_new(value, item, (size_t)(equals - item), json_string(equals + 1));
+    else
+      json_array_append_new(value, json_string(item));
+  }
+  return value;
+}
+
+// A new reference to the value as `type`, or NULL.
+static json_t *coerce(Arena *arena, json_t *value, const char *type) {
+  if (has_type(value, type)) return json_incref(value);
+  if (json_is_number(value) && str_equal(type, "string")) return json_string(dumped(arena, value));
+  double real = json_real_value(value);
+  if (json_is_real(value) && str_equal(type, "integer") && real == trunc(real) && fabs(real) < 0x1p63)
+    return json_integer((json_int_t)real);
+  if (!json_is_string(value)) return NULL;
+  const char *text = str_trim(arena, json_string_value(value));
+  json_t *parsed = json_loads(text, JSON_DECODE_ANY, NULL),
+         *result = parsed ? coerce(arena, parsed, type) : NULL;
+  json_decref(parsed);
+  if (result || !str_is_in(type, "array object") || strchr("[{", *text)) return result;
+  return from_words(arena, text, str_equal(type, "object"));
+}
+
+static bool check_limits(Task *task, const char *name, json_t *rule, json_t *value) {
+  json_t *least = json_object_get(rule, "minimum"), *most = json_object_get(rule, "maximum"),
+         *allowed = json_object_get(rule, "enum"), *item;
+  double number = json_number_value(value);
+  if (least && number < json_number_value(least))
+    return FAIL(task, "`%s` must be %g or more", name, json_number_value(least));
+  if (most && number > json_number_value(most))
+    return FAIL(task, "`%s` must be %g or less", name, json_number_value(most));
+  size_t index;
+  json_array_foreach(allowed, index, item) {
+    if (json_equal(item, value)) return true;
+  }
+  return !allowed || FAIL(task, "`%s` must be one of %s, not %.100s", name, dumped(task->arena, allowed),
+                          dumped(task->arena, value));
+}
+
+static bool refuse_name(Task *task, json_t *properties, const char *name) {
+  Strings names = {0};
+  const char *known;
+  json_t *rule;
+  json_object_foreach(properties, known, rule) LIST_PUSH(task->arena, &names, known);
+  const char *nearest = str_nearest(name, names);
+  return FAIL(task, "there is no argument `%.100s`%s; the arguments are: %s", name,
+              nearest ? str_printf(task->arena, " (did you mean `%s`?)", nearest) : "",
+              str_join(task->arena, names, ", "));
+}
+
+// Puts each argument into `checked` with its schema's type, and the defaults of the others.
+static bool check_all(Task *task, json_t *properties, json_t *arguments, json_t *checked) {
+  const char *name;
+  json_t *value, *rule;
+  json_object_foreach(properties, name, rule)
+      json_object_set(checked, name, json_object_get(rule, "default"));
+  json_object_foreach(arguments, name, value) {
+    if (!(rule = json_object_get(properties, name))) return refuse_name(task, properties, name);
+    // Models fill in arguments that they have no use for with these.
+    if (json_is_null(value) || (json_is_string(value) && !json_string_length(value))) continue;
+    const char *type = json_string_value(json_object_get(rule, "type"));
+    json_t *typed = coerce(task->arena, value, type);
+    if (!typed)
+      return FAIL(task, "`%s` must be of type %s, not %.100s", name, type, dumped(task->arena, value));
+    json_object_set_new(checked, name, typed);
+    if (!check_limits(task, name, rule, typed)) return false;
+  }
+  return true;
+}
+
+static bool read_string(Task *task, const char *name, const json_t *value, const char **string) {
+  if (!value) return true;
+  if (!json_is_string(value))
+    return FAIL(task, "`%s` takes strings, not %.100s", name, dumped(task->arena, value));
+  *string = str_printf(task->arena, "%s", json_string_value(value));
+  return strlen(*string) == json_string_length(value) || FAIL(task, "`%s` holds a NUL character", name);
+}
+
+static bool read_strings(Task *task, json_t *checked, const char *name, Strings *strings) {
+  size_t index;
+  json_t *item;
+  json_array_foreach(json_object_get(checked, name), index, item) {
+    LIST_PUSH(task->arena, strings, NULL);
+    if (!read_string(task, name, item, LIST_LAST(*strings))) return false;
+  }
+  return true;
+}
+
+static bool is_identifier(const char *name) {
+  const char *at = name;
+  while (isalnum((unsigned char)*at) || *at == '_') at++;
+  return at > name && !*at && !isdigit((unsigned char)*name);
+}
+
+// A value is C++ text. An array is written as braces, for a dim3.
+static bool read_settings(Task *task, json_t *set, Settings *settings) {
+  const char *name;
+  json_t *value;
+  json_object_foreach(set, name, value) {
+    Setting setting = {str_printf(task->arena, "%s", name), dumped(task->arena, value)};
+    if (json_is_array(value))
+      setting.value = str_printf(task->arena, "{%.*s}", (int)strlen(setting.value) - 2, setting.value + 1);
+    if (json_is_string(value) && !read_string(task, "set", value, &setting.value)) return false;
+    if (!is_identifier(name)) return FAIL(task, "`set` has \"%.100s\", which is not a name", name);
+    if (json_is_object(value) || json_is_null(value) || strpbrk(setting.value, "\r\n\\"))
+      return FAIL(task, "the value of %s in `set` must be a number, or one line of C++", name);
+    LIST_PUSH(task->arena, settings, setting);
+  }
+  return true;
+}
+
+static bool is_word(json_t *checked, const char *name, const char *word) {
+  const char *value = json_string_value(json_object_get(checked, name));
+  return value && str_equal(value, word);
+}
+
+static bool fill_request(Task *task, json_t *checked, Request *request, Options *options) {
+  const struct {
+    const char *name, **field;
+  } strings[] = {{"file", &request->file},     {"source", &request->source}, {"launch", &request->launch},
+                 {"kernel", &request->kernel}, {"target", &request->target}, {"device", &request->device}};
+  for (size_t i = 0; i < COUNT_OF(strings); i++)
+    if (!read_string(task, strings[i].name, json_object_get(checked, strings[i].name), strings[i].field))
+      return false;
+  request->seed = (uint64_t)json_integer_value(json_object_get(checked, "seed"));
+  request->pytorch = json_is_true(json_object_get(checked, "pytorch"));
+  request->full_detail = is_word(checked, "detail", "full");
+  *options =
+      (Options){is_word(checked, "format", "json"), json_number_value(json_object_get(checked, "timeout_s"))};
+  return read_strings(task, checked, "flags", &request->flags) &&
+         read_strings(task, checked, "print", &request->print) &&
+         read_settings(task, json_object_get(checked, "set"), &request->set);
+}
+
+bool arguments_read(Task *task, json_t *schema, json_t *arguments, Request *request, Options *options) {
+  json_t *given =
+      arguments && !json_is_null(arguments) ? coerce(task->arena, arguments, "object") : json_object();
+  json_t *checked = json_object();
+  bool ok = (given || FAIL(task, "the arguments must be an object")) &&
+            check_all(task, json_object_get(schema, "properties"), given, checked) &&
+            fill_request(task, checked, request, options);
+  json_decref(given);
+  json_decref(checked);
+  return ok;
+}

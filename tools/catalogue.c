@@ -1,0 +1,73 @@
+#include "tools/catalogue.h"
+
+#include "agents/analyzer/analyzer.h"
+#include "agents/general/general.h"
+#include "agents/subject.h"
+#include "engine/base/embedded.h"
+#include "tools/arguments.h"
+#include "tools/render.h"
+
+#include <stdlib.h>
+
+enum { MOST_ERROR_BYTES = 8000 };
+
+const Tool tools[] = {
+    {"cuda_gpu_list", AGENT_GENERAL, general_list_gpus, true},
+    {"cuda_compile", AGENT_GENERAL, general_compile, true},
+    {"cuda_run", AGENT_GENERAL, general_run, true},
+    {"cuda_profile", AGENT_ANALYZER, analyzer_profile, true},
+};
+
+const size_t tool_count = COUNT_OF(tools);
+
+const Tool *tool_named(const char *name) {
+  for (const Tool *tool = tools; tool < tools + tool_count; tool++)
+    if (str_equal(tool->name, name)) return tool;
+  return NULL;
+}
+
+json_t *tool_schema(const Tool *tool) {
+  Arena arena = {0};
+  json_t *schema = json_loads(embedded_text(str_printf(&arena, "schemas/%s.json", tool->name)), 0, NULL);
+  json_t *shared = json_loads(embedded_text("schemas/shared.json"), 0, NULL);
+  json_t *properties = json_object_get(schema, "properties"), *property;
+  const char *name;
+  json_object_foreach(properties, name, property) {
+    const char *reference = json_string_value(json_object_get(property, "$ref"));
+    if (reference)
+      json_object_set(properties, name,
+                      json_object_get(json_object_get(shared, "properties"), strrchr(reference, '/') + 1));
+  }
+  json_decref(shared);
+  arena_free(&arena);
+  return schema;
+}
+
+static ToolResult render(Report *report, const Options *options, bool full_detail) {
+  report_sort(report);
+  ToolResult result = {.verdict = report_verdict(report)};
+  if (!options->as_json) {
+    result.text = render_text(report, full_detail);
+    return result;
+  }
+  result.structured = render_json(report, full_detail);
+  char *dumped = json_dumps(result.structured, JSON_COMPACT | JSON_REAL_PRECISION(REPORT_DIGITS));
+  result.text = str_printf(report->arena, "%s", dumped);
+  free(dumped);
+  return result;
+}
+
+ToolResult tool_call(Task *task, const Tool *tool, json_t *arguments, const ToolDefaults *defaults) {
+  Request request = {.workspace = defaults->workspace, .default_target = defaults->default_target};
+  Options options;
+  json_t *schema = tool_schema(tool);
+  bool ok = arguments_read(task, schema, arguments, &request, &options);
+  json_decref(schema);
+  Report report = {.arena = task->arena, .agent = tool->agent};
+  if (ok) task->deadline_s = task->started_s + options.timeout_s;
+  if (ok && (tool->run(task, &request, &report) || report_interruption(task, &report)))
+    return render(&report, &options, request.full_detail);
+  return (ToolResult){.is_error = true,
+                      .verdict = VERDICT_INCOMPLETE,
+                      .text = str_to_utf8(task->arena, task->failure.message, MOST_ERROR_BYTES)};
+}

@@ -1,0 +1,194 @@
+#include "agents/analyzer/stalls.h"
+#include "tools/render.h"
+
+enum { BRIEF_PRINTED_BYTES = 2000, BRIEF_LINES = 10 };
+
+// What is not known is left out: each of these gives NULL for it, which `put` passes over.
+
+static json_t *string(Arena *arena, const char *text) {
+  return text ? json_string(str_to_utf8(arena, text, SIZE_MAX)) : NULL;
+}
+
+static json_t *count(uint64_t value) { return json_integer((json_int_t)value); }
+
+static json_t *reading(int64_t value) { return value < 0 ? NULL : json_integer(value); }
+
+static json_t *rounded(double value) { return json_real(round(value * 1e4) / 1e4); }
+
+static json_t *put(json_t *object, const char *key, json_t *value) {
+  if (value) json_object_set_new(object, key, value);
+  return value;
+}
+
+static json_t *add_object(json_t *array) {
+  json_t *object = json_object();
+  json_array_append_new(array, object);
+  return object;
+}
+
+static void put_location(Arena *arena, json_t *object, Location location) {
+  put(object, "file", string(arena, location.file));
+  if (location.file) put(object, "line", json_integer(location.line));
+}
+
+static void put_findings(const Report *report, json_t *root) {
+  json_t *findings = put(root, "findings", json_array());
+  FOR_EACH (finding, report->findings) {
+    json_t *object = add_object(findings);
+    put(object, "rule", json_string(rule_name(finding->rule)));
+    put(object, "severity", json_string(severity_name(finding->severity)));
+    put_location(report->arena, object, finding->location);
+    put(object, "message", string(report->arena, finding->message));
+    put(object, "fix", string(report->arena, finding->fix));
+    if (finding->gain) put(object, "estimated_gain", json_real(round(finding->gain * 10) / 10));
+  }
+}
+
+static void put_kernel(Arena *arena, json_t *object, const Kernel *kernel) {
+  put(object, "name", string(arena, kernel->name));
+  put(object, "signature", string(arena, kernel->signature));
+  put_location(arena, object, kernel->location);
+  put(object, "registers", json_integer(kernel->registers));
+  put(object, "shared_bytes", json_integer(kernel->shared_bytes));
+  put(object, "spill_bytes", json_integer(kernel->spill_store_bytes));
+  put(object, "stack_bytes", json_integer(kernel->stack_bytes));
+}
+
+static void put_run(const Report *report, json_t *root, bool full_detail) {
+  Arena *arena = report->arena;
+  json_t *checks = put(root, "checks", report->has_checks ? json_array() : NULL);
+  FOR_EACH (check, report->checks) {
+    json_t *object = add_object(checks);
+    put(object, "buffer", string(arena, check->buffer));
+    put(object, "passed", json_boolean(check->passed));
+    put(object, "max_error", json_real(check->max_error));
+    put(object, "checked", count(check->checked));
+    put(object, "wrong", count(check->wrong));
+  }
+  json_t *buffers = put(root, "buffers", report->buffers.count ? json_array() : NULL);
+  FOR_EACH (buffer, report->buffers) {
+    json_t *object = add_object(buffers);
+    put(object, "first", string(arena, buffer->first));
+    json_t *values = put(object, "values", json_array());
+    FOR_EACH (value, buffer->values) json_array_append_new(values, json_string(*value));
+  }
+  if (!report->printed_bytes) return;
+  put(root, "printf",
+      json_string(str_to_utf8(arena, report->printed, full_detail ? SIZE_MAX : BRIEF_PRINTED_BYTES)));
+  put(root, "printf_bytes", count(report->printed_bytes));
+}
+
+static json_t *extents(const uint32_t sizes[3]) {
+  return json_pack("[III]", (json_int_t)sizes[0], (json_int_t)sizes[1], (json_int_t)sizes[2]);
+}
+
+static void put_stalls(Arena *arena, json_t *root, const Profile *profile, bool full_detail) {
+  json_t *lines = put(root, "lines", json_array());
+  FOR_EACH (line, profile->lines) {
+    if (!full_detail && json_array_size(lines) == BRIEF_LINES) break;
+    json_t *object = add_object(lines);
+    put_location(arena, object, line->location);
+    put(object, "share", rounded(line->share));
+    json_t *stalls = put(object, "stalls", json_object());
+    FOR_EACH (stall, line->reasons)
+      if (full_detail || stall->share >= 0.01) put(stalls, stall->reason, rounded(stall->share));
+  }
+}
+
+static void put_profile(Arena *arena, json_t *root, const Profile *profile, bool full_detail) {
+  put(root, "time_us", rounded(profile->time.median_us));
+  put(root, "time_quartiles_us",
+      json_pack("[oo]", rounded(profile->time.lower_quartile_us), rounded(profile->time.upper_quartile_us)));
+  put(root, "runs", count(profile->runs));
+  if (profile->flops_per_s) put(root, "tflops", rounded(profile->flops_per_s / 1e12));
+  json_t *times = put(root, "kernel_times", json_array());
+  FOR_EACH (kernel, profile->kernels)
+    json_array_append_new(times, json_pack("{so so so}", "name", string(arena, kernel->kernel), "launches",
+                                           count(kernel->launches), "time_us", rounded(kernel->time_us)));
+  json_t *launch = put(root, "launch", json_object());
+  put_kernel(arena, launch, profile->kernel);
+  put(launch, "grid", extents(profile->shape.grid));
+  put(launch, "block", extents(profile->shape.block));
+  put(launch, "dynamic_shared_bytes", count(profile->shape.shared_bytes));
+  put(launch, "time_us", rounded(profile->launch_us));
+  if (profile->occupancy.blocks > 0)
+    put(root, "occupancy",
+        json_pack("{so si ss}", "possible", rounded(profile->occupancy.fraction), "blocks_per_sm",
+                  profile->occupancy.blocks, "limit", occupancy_limit_name(profile->occupancy.limit)));
+  put(root, "bottleneck", string(arena, bottleneck_name(profile->bottleneck)));
+  put(root, "bottleneck_reason", string(arena, profile->bottleneck_reason));
+  json_t *counters = put(root, "counters", profile->counters ? json_object() : NULL);
+  for (Counter counter = 0; counters && counter < COUNTER_COUNT; counter++)
+    put(counters, counter_metric(counter), rounded(profile->counters->values[counter]));
+  put_stalls(arena, root, profile, full_detail);
+}
+
+static void put_gpu(Arena *arena, json_t *object, const Gpu *gpu, const GpuUse *use) {
+  const struct {
+    const char *key;
+    int64_t value;
+  } figures[] = {{"memory_bytes", (int64_t)gpu->memory_bytes},
+                 {"memory_gb_per_s", llround(gpu_peak_bytes_per_s(gpu) / 1e9)},
+                 {"l2_bytes", gpu->l2_bytes},
+                 {"sms", gpu->sms},
+                 {"max_clock_mhz", gpu->sm_clock_khz / 1000},
+                 {"threads_per_sm", gpu->sm_threads},
+                 {"blocks_per_sm", gpu->sm_blocks},
+                 {"registers_per_sm", gpu->sm_registers},
+                 {"shared_bytes_per_sm", gpu->sm_shared_bytes},
+                 {"shared_bytes_per_block", gpu->block_shared_bytes},
+                 {"memory_used_bytes", use->memory_used_bytes},
+                 {"busy_percent", use->busy_percent},
+                 {"clock_mhz", use->sm_clock_mhz},
+                 {"temperature_c", use->temperature_c},
+                 {"power_mw", use->power_mw},
+                 {"power_limit_mw", use->power_limit_mw}};
+  put(object, "index", json_integer(gpu->index));
+  put(object, "name", string(arena, gpu->name));
+  put(object, "uuid", string(arena, gpu->uuid));
+  put(object, "target", json_sprintf("sm_%d", gpu->capability));
+  for (size_t i = 0; i < COUNT_OF(figures); i++) put(object, figures[i].key, reading(figures[i].value));
+}
+
+static void put_environment(Arena *arena, json_t *root, const Environment *environment) {
+  const GpuInventory *inventory = environment->inventory;
+  json_t *gpus = put(root, "gpus", json_array());
+  for (size_t i = 0; i < inventory->gpus.count; i++)
+    put_gpu(arena, add_object(gpus), &inventory->gpus.items[i], &environment->usage.gpus.items[i]);
+  json_t *toolkit = put(root, "toolkit", json_object());
+  put(toolkit, "driver", string(arena, environment->usage.driver_version));
+  if (inventory->cuda_version)
+    put(toolkit, "driver_cuda",
+        json_sprintf("%d.%d", inventory->cuda_version / 1000, inventory->cuda_version % 1000 / 10));
+  if (environment->compiler.major)
+    put(toolkit, "nvrtc", json_sprintf("%d.%d", environment->compiler.major, environment->compiler.minor));
+  put(toolkit, "nvrtc_path", string(arena, environment->nvrtc_path));
+  put(toolkit, "cupti_path", string(arena, environment->cupti_path));
+  json_t *targets = put(toolkit, "targets", json_array());
+  FOR_EACH (capability, environment->compiler.capabilities)
+    json_array_append_new(targets, json_sprintf("sm_%d", *capability));
+  if (environment->counters)
+    put(root, "counters_readable", json_boolean(environment->counters == AVAILABLE_YES));
+  put(root, "pytorch", string(arena, environment->pytorch));
+}
+
+json_t *render_json(const Report *report, bool full_detail) {
+  Arena *arena = report->arena;
+  json_t *root = json_object();
+  put(root, "agent", json_string(agent_name(report->agent)));
+  put(root, "verdict", json_string(verdict_name(report_verdict(report))));
+  put(root, "ran_on", string(arena, report->ran_on));
+  put(root, "device", string(arena, report->device));
+  put(root, "target", string(arena, report->target));
+  put(root, "summary", string(arena, report->summary));
+  put_findings(report, root);
+  if (report->kernels) {
+    json_t *kernels = put(root, "kernels", json_array());
+    FOR_EACH (kernel, *report->kernels) put_kernel(arena, add_object(kernels), kernel);
+  }
+  put_run(report, root, full_detail);
+  if (report->profile) put_profile(arena, root, report->profile, full_detail);
+  if (report->environment) put_environment(arena, root, report->environment);
+  put(root, "next", string(arena, report->next));
+  return root;
+}

@@ -1,0 +1,196 @@
+#include "agents/analyzer/bottleneck.h"
+#include "agents/analyzer/stalls.h"
+#include "tools/render.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+typedef struct {
+  size_t bytes, findings, lines, printed_bytes, line_bytes;
+  double line_share, reason_share;
+} Budget;
+
+static const Budget BRIEF = {10000, 8, 5, 2000, 100, 0.03, 0.2};
+static const Budget FULL = {200000, SIZE_MAX, SIZE_MAX, SIZE_MAX, 300, 0.001, 0.03};
+
+static const char *place_text(Arena *arena, Location location) {
+  return location.file ? str_printf(arena, "%s:%d", location.file, location.line) : "(no line)";
+}
+
+static void add_findings(Text *text, const Report *report, const Budget *budget) {
+  size_t shown = MIN(report->findings.count, budget->findings);
+  for (size_t i = 0; i < shown; i++) {
+    const Finding *finding = &report->findings.items[i];
+    text_printf(text, "\n%s %s", severity_name(finding->severity), rule_name(finding->rule));
+    if (finding->location.file) text_printf(text, " at %s", place_text(text->arena, finding->location));
+    text_printf(text, ": %s\n", finding->message);
+    if (finding->fix) text_printf(text, "  fix: %s\n", finding->fix);
+    if (finding->gain && finding->severity == SEVERITY_WARNING)
+      text_printf(text, "  estimated gain: %.1fx\n", finding->gain);
+  }
+  if (shown < report->findings.count)
+    text_printf(text, "\n%s; `detail: full` lists them\n",
+                str_count(text->arena, report->findings.count - shown, "more finding"));
+}
+
+static void add_kernels(Text *text, const Kernels *kernels) {
+  FOR_EACH (kernel, *kernels) {
+    text_printf(text, "\n%s", kernel->signature);
+    if (kernel->location.file) text_printf(text, " at %s", place_text(text->arena, kernel->location));
+    text_printf(text, "\n  %d registers, %d B shared, %d B spilled, %d B stack\n", kernel->registers,
+                kernel->shared_bytes, kernel->spill_store_bytes, kernel->stack_bytes);
+  }
+}
+
+static void add_run(Text *text, const Report *report, const Budget *budget) {
+  if (report->checks.count || report->buffers.count) text_add(text, "\n");
+  FOR_EACH (check, report->checks)
+    text_printf(text, "check %s: %" PRIu64 " of %s right, largest error %.3g\n", check->buffer,
+                check->checked - check->wrong, str_count(text->arena, check->checked, "value"),
+                check->max_error);
+  FOR_EACH (buffer, report->buffers) {
+    text_printf(text, "from %s: %s", buffer->first, str_join(text->arena, buffer->values, ", "));
+    text_printf(text, buffer->remaining ? ", and %" PRIu64 " more\n" : "\n", buffer->remaining);
+  }
+  if (!report->printed_bytes) return;
+  const char *printed = str_to_utf8(text->arena, report->printed, budget->printed_bytes);
+  text_printf(text, "\nprintf:\n%s%s", printed, str_ends(printed, "\n") ? "" : "\n");
+  if (strlen(printed) < report->printed_bytes)
+    text_printf(text, "(%s in all%s)\n", str_bytes(text->arena, report->printed_bytes),
+                budget == &BRIEF ? "; `detail: full` shows more" : "");
+}
+
+// Adds the figure, unless the chip has no such counter.
+static void add_figure(Text *line, const char *before, double value, const char *after) {
+  if (!isnan(value)) text_item(line, ", ", "%s%.0f%s", before, value, after);
+}
+
+static void add_counters(Text *text, const Profile *profile, bool full_detail) {
+  const double *values = profile->counters->values;
+  UnitLoad memory_unit = busiest_memory_unit(profile->counters),
+           compute_unit = busiest_compute_unit(profile->counters);
+  Text memory = {text->arena}, compute = {text->arena};
+  add_figure(&memory, "DRAM ",
+             (values[COUNTER_DRAM_READ_BYTES] + values[COUNTER_DRAM_WRITE_BYTES]) / profile->launch_us / 1e3,
+             " GB/s");
+  add_figure(&memory, "", values[COUNTER_DRAM_BUSY], "% of its peak");
+  add_figure(&memory, "L2 hits ", values[COUNTER_L2_HIT_RATE], "%");
+  add_figure(&memory, "L1 hits ", values[COUNTER_L1_HIT_RATE], "%");
+  add_figure(&compute, "issue slots ", values[COUNTER_ISSUE_BUSY], "% used");
+  add_figure(&compute, "", values[COUNTER_ACTIVE_LANES], " of 32 lanes active");
+  text_printf(text, "bottleneck: %s (%s)\n", bottleneck_name(profile->bottleneck),
+              profile->bottleneck_reason);
+  text_printf(text, "memory: %s; busiest is %s at %.0f%%\n", text_string(&memory), memory_unit.name,
+              memory_unit.percent);
+  text_printf(text, "compute: %s; busiest is %s at %.0f%%\n", text_string(&compute), compute_unit.name,
+              compute_unit.percent);
+  text_printf(text, "occupancy: %.0f%%", values[COUNTER_OCCUPANCY]);
+  if (profile->occupancy.blocks > 0)
+    text_printf(text, " of a possible %.0f%%", 100 * profile->occupancy.fraction);
+  if (profile->occupancy.blocks > 0 && profile->occupancy.fraction < 1)
+    text_printf(text, ", limited by %s", occupancy_limit_name(profile->occupancy.limit));
+  text_add(text, "\n");
+  for (Counter counter = 0; full_detail && counter < COUNTER_COUNT; counter++)
+    if (!isnan(values[counter]))
+      text_printf(text, "  %s = %.10g\n", counter_metric(counter), round(values[counter] * 100) / 100);
+}
+
+static void add_stalls(Text *text, const Profile *profile, const Budget *budget) {
+  if (profile->lines.count) text_add(text, "where warps spend their time:\n");
+  for (size_t i = 0;
+       i < MIN(profile->lines.count, budget->lines) && profile->lines.items[i].share >= budget->line_share;
+       i++) {
+    const LineStalls *line = &profile->lines.items[i];
+    Text reasons = {text->arena};
+    FOR_EACH (stall, line->reasons)
+      if (!reasons.size || stall->share >= budget->reason_share * line->share)
+        text_item(&reasons, ", ", "%s %.0f%%", stall_meaning(stall->reason), 100 * stall->share);
+    text_printf(text, "%4.0f%% %s  %s\n        waiting for %s\n", 100 * line->share,
+                place_text(text->arena, line->location),
+                str_to_utf8(text->arena, line->text, budget->line_bytes), text_string(&reasons));
+  }
+}
+
+static void add_profile(Text *text, const Profile *profile, const Budget *budget) {
+  Arena *arena = text->arena;
+  text_printf(text, "\ntime: %s (median of %s with cold L2; the middle half is %s to %s)",
+              duration_text(arena, profile->time.median_us), str_count(arena, profile->runs, "run"),
+              duration_text(arena, profile->time.lower_quartile_us),
+              duration_text(arena, profile->time.upper_quartile_us));
+  text_printf(text, profile->flops_per_s ? ", %.4g TFLOP/s\n" : "\n", profile->flops_per_s / 1e12);
+  FOR_EACH (kernel, profile->kernels)
+    if (profile->kernels.count > 1 || kernel->launches > 1)
+      text_printf(text, "  %s: %s in %s\n", kernel->kernel, duration_text(arena, kernel->time_us),
+                  str_count(arena, kernel->launches, "launch"));
+  text_printf(text, "%s: grid %s, block %s, %d registers, %" PRIu64 " B shared", profile->kernel->name,
+              extents_text(arena, profile->shape.grid), extents_text(arena, profile->shape.block),
+              profile->kernel->registers,
+              (uint64_t)profile->kernel->shared_bytes + profile->shape.shared_bytes);
+  text_printf(text, profile->kernel->spill_store_bytes ? ", %d B spilled\n" : "\n",
+              profile->kernel->spill_store_bytes);
+  if (profile->counters) add_counters(text, profile, budget == &FULL);
+  add_stalls(text, profile, budget);
+}
+
+static void add_gpu(Text *text, const Gpu *gpu, const GpuUse *use) {
+  Arena *arena = text->arena;
+  text_printf(text, "\nGPU %d: %s, sm_%d (%s)\n", gpu->index, gpu->name, gpu->capability,
+              arch_of(gpu->capability)->family);
+  text_printf(text, "  %d SMs at up to %d MHz; %s at %.0f GB/s; L2 %s\n", gpu->sms, gpu->sm_clock_khz / 1000,
+              str_bytes(arena, gpu->memory_bytes), gpu_peak_bytes_per_s(gpu) / 1e9,
+              str_bytes(arena, (uint64_t)gpu->l2_bytes));
+  text_printf(text, "  an SM holds %d threads, %d blocks, %d registers and %d KiB shared (%d KiB a block)\n",
+              gpu->sm_threads, gpu->sm_blocks, gpu->sm_registers, gpu->sm_shared_bytes >> 10,
+              gpu->block_shared_bytes >> 10);
+  if (gpu->has_watchdog)
+    text_add(text, "  it drives a display, so a kernel is stopped after a few seconds\n");
+  Text now = {arena};
+  if (use->busy_percent >= 0) text_item(&now, ", ", "%" PRId64 "%% busy", use->busy_percent);
+  if (use->memory_used_bytes >= 0)
+    text_item(&now, ", ", "%s used", str_bytes(arena, (uint64_t)use->memory_used_bytes));
+  if (use->sm_clock_mhz >= 0) text_item(&now, ", ", "%" PRId64 " MHz", use->sm_clock_mhz);
+  if (use->temperature_c >= 0) text_item(&now, ", ", "%" PRId64 " C", use->temperature_c);
+  if (use->power_mw >= 0 && use->power_limit_mw >= 0)
+    text_item(&now, ", ", "%" PRId64 " of %" PRId64 " W", use->power_mw / 1000, use->power_limit_mw / 1000);
+  text_printf(text, "  now: %s\n", now.size ? now.data : "not known without NVML");
+}
+
+static void add_environment(Text *text, const Environment *environment) {
+  const GpuInventory *inventory = environment->inventory;
+  for (size_t i = 0; i < inventory->gpus.count; i++)
+    add_gpu(text, &inventory->gpus.items[i], &environment->usage.gpus.items[i]);
+  text_add(text, "\n");
+  if (inventory->cuda_version)
+    text_printf(text, "driver: %s, for CUDA up to %d.%d\n",
+                environment->usage.driver_version ? environment->usage.driver_version : "version not known",
+                inventory->cuda_version / 1000, inventory->cuda_version % 1000 / 10);
+  Text targets = {text->arena};
+  FOR_EACH (capability, environment->compiler.capabilities) text_item(&targets, " ", "sm_%d", *capability);
+  if (targets.size)
+    text_printf(text, "NVRTC: %d.%d (%s), for %s\n", environment->compiler.major, environment->compiler.minor,
+                environment->nvrtc_path, targets.data);
+  text_printf(text, "CUPTI: %s\n", environment->cupti_path ? environment->cupti_path : "not found");
+  if (environment->counters)
+    text_printf(text, "counters: %s\n",
+                environment->counters == AVAILABLE_YES ? "can be read" : "cannot be read");
+  if (environment->pytorch) text_printf(text, "PyTorch: %s\n", environment->pytorch);
+}
+
+const char *render_text(const Report *report, bool full_detail) {
+  enum { NOTICE_BYTES = 100 };
+  const Budget *budget = full_detail ? &FULL : &BRIEF;
+  Text text = {report->arena};
+  text_printf(&text, "%s: %s\n", verdict_name(report_verdict(report)), report->summary);
+  if (report->device) text_printf(&text, "ran on %s, as %s\n", report->device, report->target);
+  add_findings(&text, report, budget);
+  if (report->kernels) add_kernels(&text, report->kernels);
+  add_run(&text, report, budget);
+  if (report->profile) add_profile(&text, report->profile, budget);
+  if (report->environment) add_environment(&text, report->environment);
+  if (report->next) text_printf(&text, "\nnext: %s\n", report->next);
+  const char *whole = str_to_utf8(report->arena, text.data, SIZE_MAX);
+  if (strlen(whole) <= budget->bytes) return whole;
+  return str_printf(report->arena, "%s\n(cut here; `%s` gives the rest)\n",
+                    str_to_utf8(report->arena, whole, budget->bytes - NOTICE_BYTES),
+                    full_detail ? "format: json" : "detail: full");
+}
