@@ -1,45 +1,143 @@
-# `make` builds build/cuda-mcp and installs nothing. `make deps` brings what the machine lacks.
+# make                  builds build/cuda-mcp, and installs nothing
+# make deps             brings what the machine lacks for building and testing
+# make profile FILE=... builds, then checks and profiles one kernel
+# make test             runs the suite that needs no GPU, plain and under sanitizers; ONLY='pattern*' picks tests
+# make test-gpu         runs the hardware suite
+# make lint             checks the format and style of all code; `make format` mends the format
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+FILE ?= tests/cases/slow/bank_conflicts.cu
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers $(WERROR)
-JOBS := $(shell nproc)
+SANITIZED_CFLAGS = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
+# A folder or a file gets flags of its own from a variable named after it:
+#   FLAGS_engine/arch = -O3
+#   FLAGS_engine/arch/occupancy.c = -fno-math-errno
+OWN_FLAGS = $(FLAGS_$(<D)) $(FLAGS_$<)
+
+export PATH := $(CURDIR)/.deps/node/bin:$(PATH):$(CURDIR)/.deps/ruff/bin
 TOOLKIT := $(shell scripts/find-toolkit.sh)
 PREPROCESS = -std=gnu11 -D_GNU_SOURCE -I. -DBUILD_TOOLKIT='"$(firstword $(TOOLKIT))"' \
   -idirafter engine/gpu/shim $(addprefix -idirafter ,$(wordlist 2,3,$(TOOLKIT)))
-# Static, so that the program runs when copied to a GPU machine that lacks them.
-LIBRARIES = -Wl,-Bstatic -ljansson -luv_a -lxxhash -lutf8proc -liberty -ldw -lelf -lz -Wl,-Bdynamic -lm -ldl -pthread
 
-SOURCES := $(filter-out server/main.c,$(shell find server tools agents engine -name '*.c' | sort))
-EMBEDDED := $(shell find kernels schemas -type f | sort)
+# Static, so that the program runs when copied to a GPU machine that lacks them.
+# libuv's archive changed its name in 1.45, and newer builds of libelf need zstd.
+if_installed = $(if $(filter /%,$(shell $(CC) -print-file-name=lib$(1).a)),-l$(1))
+LIBRARIES = -Wl,-Bstatic -ljansson $(or $(call if_installed,uv_a),-luv) -lxxhash -lutf8proc -liberty -ldw -lelf \
+  -lz $(call if_installed,zstd) -Wl,-Bdynamic -lm -ldl -pthread
+
+files_in = $(sort $(shell find $(1) -type f -name '$(2)'))
+PRODUCT_FOLDERS = server tools agents engine
+SOURCES := $(filter-out server/main.c,$(call files_in,$(PRODUCT_FOLDERS),*.c))
+EMBEDDED := $(call files_in,kernels schemas,*)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/embedded.o
 
-.PHONY: all clean
+# What follows scripts/deps.sh needs a second make, which sees the toolkit that was just installed.
+IN_PARALLEL = --no-print-directory --output-sync=target $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: all deps profile clean always
+.DELETE_ON_ERROR:
 all: $(BUILD)/cuda-mcp
 
-$(BUILD)/cuda-mcp: $(BUILD)/objects/server/main.o $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+deps:
+	@scripts/deps.sh build test
 
-$(BUILD)/objects/%.o: %.c Makefile
-	$(if $(TOOLKIT),,$(error No CUDA toolkit of version 12.6 or later was found. Run: make deps))
-	@mkdir -p $(@D)
-	$(CC) $(PREPROCESS) $(CFLAGS) $(WARNINGS) -MMD -c -o $@ $<
-
-$(BUILD)/objects/embedded.o: scripts/embed.sh $(EMBEDDED) $(sort $(dir $(EMBEDDED)))
-	@mkdir -p $(@D)
-	scripts/embed.sh $(EMBEDDED) | $(CC) -I. -c -o $@ -x c -
-
-tests_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(addsuffix /*.c,$(addprefix tests/,support $(1)))))
-$(BUILD)/test: $(call tests_in,unit protocol)
-$(BUILD)/test-gpu: $(call tests_in,devices gpu)
-
-# cmocka has no static library, so a copy goes beside the programs, and travels with them.
-$(BUILD)/test $(BUILD)/test-gpu: $(OBJECTS) | $(BUILD)/cuda-mcp
-	cp -L "$$($(CC) -print-file-name=libcmocka.so.0)" $(BUILD)/
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) -lcmocka -Wl,-rpath,'$$ORIGIN'
+profile:
+	@scripts/deps.sh build
+	@$(MAKE) $(IN_PARALLEL) all
+	$(BUILD)/cuda-mcp profile '$(FILE)'
 
 clean:
 	rm -rf build
 
--include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)
+# ---- The program
+
+$(BUILD)/cuda-mcp: $(BUILD)/objects/server/main.o $(OBJECTS)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/objects/%.o: %.c Makefile $(BUILD)/settings
+	@echo "compile $@"
+	@mkdir -p $(@D)
+	@$(CC) $(PREPROCESS) $(CFLAGS) $(OWN_FLAGS) $(WARNINGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/objects/embedded.o: scripts/embed.sh $(EMBEDDED) $(sort $(dir $(EMBEDDED)))
+	@mkdir -p $(@D)
+	@scripts/embed.sh $(EMBEDDED) | $(CC) -I. -c -o $@ -x c -
+
+# Rewritten, so that everything is built again, only when the compiler, its flags or the toolkit change.
+$(BUILD)/settings: export SETTINGS = $(CC) $(CFLAGS) $(LDFLAGS) $(TOOLKIT)
+$(BUILD)/settings: always
+	$(if $(TOOLKIT),,$(error No CUDA toolkit of version 12.6 or later was found. Run: make deps))
+	@mkdir -p $(@D)
+	@echo "$$SETTINGS" | cmp -s - $@ || echo "$$SETTINGS" > $@
+
+# ---- Tests
+
+.PHONY: test test-plain test-sanitized test-gpu run-test run-test-gpu
+test: deps
+	@$(MAKE) $(IN_PARALLEL) WERROR=-Werror test-plain test-sanitized
+
+test-plain: run-test
+
+test-sanitized:
+	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZED_CFLAGS)' run-test
+
+test-gpu:
+	@scripts/deps.sh build
+	@$(MAKE) $(IN_PARALLEL) $(BUILD)/test-gpu
+	@$(MAKE) --no-print-directory run-test-gpu
+
+run-test run-test-gpu: run-%: $(BUILD)/%
+	$< $(if $(ONLY),'$(ONLY)')
+
+# tests/devices holds what every device must do, so it needs the emulator or a GPU.
+tests_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(patsubst %,tests/%/*.c,support $(1))))
+$(BUILD)/test: $(call tests_in,unit protocol $(if $(wildcard tests/emulator),emulator devices))
+$(BUILD)/test-gpu: $(call tests_in,devices gpu)
+
+$(BUILD)/test $(BUILD)/test-gpu: $(OBJECTS) | $(BUILD)/cuda-mcp $(BUILD)/libcmocka.so.0
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) -lcmocka -Wl,-rpath,'$$ORIGIN'
+
+# cmocka has no static library, so a copy goes beside the programs, and travels with them.
+$(BUILD)/libcmocka.so.0: | $(BUILD)/settings
+	@cp -L "$$($(CC) -print-file-name=$(@F))" $@
+
+# ---- Lint
+
+LINTED := $(call files_in,$(PRODUCT_FOLDERS) tests,*.c)
+FORMATTED = $(LINTED) $(call files_in,$(PRODUCT_FOLDERS) tests kernels,*.h) $(call files_in,kernels,*.cu*)
+
+.PHONY: lint lint-format lint-c lint-shell lint-python lint-javascript format
+lint:
+	@scripts/deps.sh build lint
+	@$(MAKE) $(IN_PARALLEL) --keep-going lint-format lint-c lint-shell lint-python lint-javascript
+
+lint-format:
+	@clang-format --dry-run --Werror $(FORMATTED)
+
+format:
+	@clang-format -i $(FORMATTED)
+
+lint-c: $(LINTED:%.c=$(BUILD)/lint/%.passed)
+
+$(BUILD)/lint/%.passed: %.c .clang-tidy Makefile $(BUILD)/settings
+	@echo "clang-tidy $<"
+	@mkdir -p $(@D)
+	@$(CC) $(PREPROCESS) $(OWN_FLAGS) -MM -MP -MT $@ -MF $(@:.passed=.d) $<
+	@clang-tidy --quiet $< -- $(PREPROCESS) $(filter -D% -m%,$(OWN_FLAGS)) -fno-caret-diagnostics
+	@touch $@
+
+lint-shell:
+	shellcheck .ci/run $(call files_in,scripts tests,*.sh)
+
+lint-python:
+	ruff check --quiet
+	ruff format --quiet --diff
+
+lint-javascript:
+	node_modules/.bin/eslint --max-warnings 0
+
+-include $(shell find $(BUILD)/objects $(BUILD)/lint -name '*.d' 2>/dev/null)
