@@ -19,14 +19,24 @@ static UnitLoad busiest(const Counters *counters, const NamedCounter *units, siz
   return load;
 }
 
+double contended_atomics_percent(const Counters *counters) {
+  // Measured on an H100: atomics on one address keep their unit busy one cycle in three.
+  static const double CYCLES_PER_ATOMIC = 3;
+  double busy = counters->values[COUNTER_L2_ATOMICS_BUSY];
+  // Atomics that are spread over many addresses load all of L2 alike.
+  return busy > 4 * counters->values[COUNTER_L2_BUSY] ? fmin(100, CYCLES_PER_ATOMIC * busy) : 0;
+}
+
 UnitLoad busiest_memory_unit(const Counters *counters) {
   static const NamedCounter units[] = {{COUNTER_DRAM_BUSY, "DRAM"},
                                        {COUNTER_L2_BUSY, "L2"},
                                        {COUNTER_L2_TAGS_BUSY, "L2"},
-                                       {COUNTER_L2_ATOMICS_BUSY, "one L2 atomic unit"},
+                                       {COUNTER_L2_ATOMICS_BUSY, "an L2 atomic unit"},
                                        {COUNTER_L1_BUSY, "L1 and shared memory"},
                                        {COUNTER_LSU_BUSY, "the load and store pipe"}};
-  return busiest(counters, units, COUNT_OF(units));
+  UnitLoad load = busiest(counters, units, COUNT_OF(units));
+  double contended = contended_atomics_percent(counters);
+  return contended > load.percent ? (UnitLoad){"one address's atomics", contended} : load;
 }
 
 UnitLoad busiest_compute_unit(const Counters *counters) {

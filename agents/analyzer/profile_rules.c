@@ -152,14 +152,13 @@ static bool double_precision(Arena *arena, const ProfileEvidence *evidence, Find
 }
 
 static bool atomic_contention(Arena *arena, const ProfileEvidence *evidence, Finding *finding) {
-  double busy = counter(evidence, COUNTER_L2_ATOMICS_BUSY);
-  // Atomics that are spread over many addresses load all of L2 alike.
-  if (!(busy > 20 && busy > 4 * counter(evidence, COUNTER_L2_BUSY))) return false;
+  double busy = contended_atomics_percent(evidence->profile->counters);
+  if (busy < 20) return false;
   *finding = (Finding){RULE_ATOMIC_CONTENTION,
                        .location = blame(arena, evidence, "atom red", "global", GLOBAL_STALLS),
                        .message = str_printf(arena,
-                                             "atomics queue up at a few addresses: one L2 atomic unit is at "
-                                             "%.0f%% of peak while L2 as a whole is at %.1f%%",
+                                             "atomics queue up at a few addresses, at %.0f%% of the rate "
+                                             "that one address allows, while L2 as a whole is at %.1f%%",
                                              busy, counter(evidence, COUNTER_L2_BUSY)),
                        .fix = "combine values within the warp (__shfl_xor_sync) or the block first, and let "
                               "one thread do the atomic",

@@ -3,10 +3,6 @@
 #include "engine/gpu/metrics.h"
 #include "engine/gpu/session.h"
 
-#include <stdlib.h>
-#define LAP(x)                                                                                               \
-  if (getenv("X_LAP")) task_announce(task, x)
-
 static Arena lasting;
 static MetricSchedule schedule;
 
@@ -21,7 +17,6 @@ bool gpu_prepare_counters(Task *task) {
       !CUPTI(task, cuptiDeviceGetChipName, &chip) ||
       !CUPTI(task, cuptiProfilerGetCounterAvailability, &available))
     return false;
-  LAP("availability");
   available.pCounterAvailabilityImage = arena_alloc(&lasting, available.counterAvailabilityImageSize);
   return CUPTI(task, cuptiProfilerGetCounterAvailability, &available) &&
          metrics_schedule(task, &lasting, chip.pChipName, available.pCounterAvailabilityImage, &schedule);
@@ -54,7 +49,6 @@ static bool run_passes(Task *task, CUpti_RangeProfiler_Object *profiler, size_t 
   for (size_t pass = 0; pass <= schedule.passes; pass++) {
     CUpti_RangeProfiler_Stop_Params stop =
         PROFILER_PARAMETERS(CUpti_RangeProfiler_Stop_Params, .pRangeProfilerObject = profiler);
-    LAP("pass");
     if (!session_reset_cold(task) || !runner_launch(task, runner, 0, launch) ||
         !runner_finish(task, runner) ||
         !CUPTI(task, cuptiRangeProfilerStart,
@@ -74,15 +68,11 @@ static bool run_passes(Task *task, CUpti_RangeProfiler_Object *profiler, size_t 
 bool gpu_count(Task *task, size_t launch, Counters *counters) {
   CUpti_RangeProfiler_Enable_Params enable =
       PROFILER_PARAMETERS(CUpti_RangeProfiler_Enable_Params, .ctx = session.context);
-  if (!gpu_prepare_counters(task)) return false;
-  LAP("enable");
-  if (!CUPTI(task, cuptiRangeProfilerEnable, &enable)) return false;
-  LAP("configure");
+  if (!gpu_prepare_counters(task) || !CUPTI(task, cuptiRangeProfilerEnable, &enable)) return false;
   CUpti_RangeProfiler_Object *profiler = enable.pRangeProfilerObject;
   Bytes data;
   bool ok = configure(task, profiler, &data) && run_passes(task, profiler, launch) &&
             metrics_evaluate(task, &schedule, data, counters);
-  LAP("disable");
   cupti.cuptiRangeProfilerDisable(
       &PROFILER_PARAMETERS(CUpti_RangeProfiler_Disable_Params, .pRangeProfilerObject = profiler));
   return ok;

@@ -3,10 +3,6 @@
 #include "engine/gpu/measure.h"
 #include "engine/gpu/session.h"
 
-#include <stdlib.h>
-#define LAP(x)                                                                                               \
-  if (getenv("X_LAP")) task_announce(task, x)
-
 enum {
   INSTRUCTIONS_PER_READ = 2048,
   HARDWARE_BUFFER_BYTES = 32 << 20,
@@ -112,12 +108,9 @@ static bool collect(Task *task, size_t launch, double launch_us, StallSamples *s
   Reasons reasons;
   if (!read_reasons(task, &reasons)) return false;
   CUpti_PCSamplingData *data = new_data(task->arena, &reasons);
-  LAP("pc configure");
   if (!configure(task, &reasons, (uint32_t)period_log2, new_data(task->arena, &reasons))) return false;
-  LAP("pc run");
-  if (!getenv("X_NORELOAD") && !runner_reload(task, &session.runner)) return false;
-  if (!run_sampled(task, launch, runs)) return false;
-  LAP("pc data");
+  // CUPTI gives no samples for a module that was loaded before sampling was enabled.
+  if (!runner_reload(task, &session.runner) || !run_sampled(task, launch, runs)) return false;
   do {
     if (!CUPTI(task, cuptiPCSamplingGetData,
                &SAMPLING_PARAMETERS(CUpti_PCSamplingGetDataParams, .ctx = session.context,
@@ -133,9 +126,7 @@ bool gpu_sample_stalls(Task *task, size_t launch, double launch_us, StallSamples
   if (!cupti_load(task) || !CUPTI(task, cuptiPCSamplingEnable,
                                   &SAMPLING_PARAMETERS(CUpti_PCSamplingEnableParams, .ctx = session.context)))
     return false;
-  LAP("pc reasons");
   bool ok = collect(task, launch, launch_us, samples);
-  LAP("pc disable");
   cupti.cuptiPCSamplingDisable(&SAMPLING_PARAMETERS(CUpti_PCSamplingDisableParams, .ctx = session.context));
   return ok;
 }

@@ -33,9 +33,7 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
        cupti.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;) {
     const CUpti_ActivityKernel9 *kernel =
         (const CUpti_ActivityKernel9 *)record; // Later versions only add fields.
-    bool is_kernel =
-        record->kind == CUPTI_ACTIVITY_KIND_KERNEL || record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-    if (is_kernel && kernel->name && !str_starts(kernel->name, "cuda_mcp_"))
+    if (record->kind == CUPTI_ACTIVITY_KIND_KERNEL && kernel->name && !str_starts(kernel->name, "cuda_mcp_"))
       LIST_PUSH(&records.arena, &records.intervals, {kernel->start, kernel->end});
   }
   pthread_mutex_unlock(&records.lock);
@@ -93,8 +91,8 @@ static bool summarise(Task *task, Timing *timing) {
 }
 
 bool gpu_time(Task *task, Timing *timing) {
-  CUpti_ActivityKind kind =
-      getenv("X_CONCURRENT") ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL : CUPTI_ACTIVITY_KIND_KERNEL;
+  // This kind times a launch as Nsight Compute does. CONCURRENT_KERNEL reads about 1.4 us less.
+  CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_KERNEL;
   if (!cupti_load(task) || !CUPTI(task, cuptiActivityRegisterCallbacks, give_buffer, take_buffer) ||
       !CUPTI(task, cuptiActivityEnable, kind))
     return false;
