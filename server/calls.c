@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { MOST_CALLS = 128, PROGRESS_MESSAGE_BYTES = 200 };
@@ -49,7 +50,7 @@ static void on_stage(Task *task) {
   // Progress must rise with each notification, also within a step.
   double progress = task->step + 1 - 1.0 / call->announcements;
   json_t *params = json_pack("{sO sf si}", "progressToken", call->progress_token, "progress", progress,
-                             "total", task->steps + 1);
+                             "total", MAX(task->steps, task->step) + 1);
   if (call->reply.revision >= REVISION_2025_03_26)
     json_object_set_new(params, "message",
                         json_string(str_to_utf8(task->arena, task->stage.activity, PROGRESS_MESSAGE_BYTES)));

@@ -1,5 +1,6 @@
 #include "server/command_line.h"
 
+#include "engine/compiler/flags.h"
 #include "server/trace.h"
 
 #include <sys/param.h>
@@ -32,8 +33,8 @@ static const char *command_of(Arena *arena, const Tool *tool) {
 void command_print_usage(FILE *stream) {
   Arena arena = {0};
   fputs("usage: cuda-mcp [--listen PATH|PORT]       serve MCP, on standard input and output by default\n"
-        "       cuda-mcp COMMAND [FILE] [OPTIONS]   run one tool; COMMAND --help lists its "
-        "options\n\ncommands:\n",
+        "       cuda-mcp COMMAND [FILE] [OPTIONS]   run one tool; COMMAND --help lists its options\n"
+        "\ncommands:\n",
         stream);
   for (const Tool *tool = tools; tool < tools + tool_count; tool++) {
     json_t *schema = tool_schema(tool);
@@ -82,15 +83,26 @@ static bool add_argument(Task *task, json_t *arguments, const char *name, const 
   return (!error && (is_item || is_member || !earlier)) || FAIL(task, "`%s` is given twice", name);
 }
 
+// How many of the words make a flag as nvcc takes it (-DN=4, -I include, --use_fast_math); 0 if they do not.
+static size_t compiler_flag_length(Arena *arena, const char **words, size_t count) {
+  for (size_t length = 1; length <= MIN(count, 2); length++) {
+    Task trial = task_begin(arena, INFINITY);
+    if (flags_parse(&trial, (Strings){words, length}, "/", &(Flags){0})) return length;
+  }
+  return 0;
+}
+
 static bool read_arguments(Task *task, json_t *properties, Strings words, json_t *arguments) {
   for (size_t i = 0; i < words.count; i++) {
     const char *word = words.items[i], *name = "file", *value = word;
-    if (str_starts(word, "--")) {
+    size_t flag_length = compiler_flag_length(task->arena, words.items + i, words.count - i);
+    if (flag_length == 2) value = str_printf(task->arena, "%s %s", word, words.items[++i]);
+    if (str_starts(word, "--") && !flag_length) {
       size_t length = strcspn(word, "=");
       name = with_character(task->arena, str_copy(task->arena, word + 2, length - 2), '-', '_');
       value = word[length] ? word + length + 1 : NULL;
     } else if (*word == '-') {
-      name = "flags"; // -DN=4 and -Iinclude, as a compiler takes them.
+      name = "flags";
     }
     const char *type = text_of(json_object_get(properties, name), "type");
     if (!value && (!type || str_equal(type, "boolean"))) value = "true"; // An unknown name is refused later.
@@ -132,6 +144,6 @@ int command_run(const Tool *tool, Strings words, const ToolDefaults *defaults) {
   json_decref(arguments);
   json_decref(schema);
   arena_free(&arena);
-  if (fflush(stdout)) return EXIT_OTHER;
+  if (fflush(stdout) || ferror(stdout)) return perror("cuda-mcp: cannot write the report"), EXIT_OTHER;
   return result.verdict == VERDICT_PASS ? EXIT_PASS : result.verdict == VERDICT_FAIL ? EXIT_FAIL : EXIT_OTHER;
 }

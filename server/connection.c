@@ -4,12 +4,14 @@
 #include "server/mcp.h"
 #include "tools/render.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 // A client that sends without reading is made to wait at this point.
 enum { MOST_QUEUED_BYTES = 8 << 20, LONGEST_TOKEN_LINE = 256 };
+enum { HANG_UP_CHECK_MS = 100, MOST_KEPT_LINE_BYTES = 1 << 20 };
 
 typedef struct {
   uv_write_t request;
@@ -26,36 +28,45 @@ static void *must(void *allocation) {
 
 void connection_hold(Connection *connection) { connection->holds++; }
 
-static void on_closed(uv_handle_t *handle) { connection_release(handle->data); }
+static void on_closed(uv_handle_t *handle) {
+  Connection *connection = handle->data;
+  if (--connection->closing_handles) return;
+  free(connection->line);
+  free(connection);
+}
 
-static void close_endpoint(Connection *connection, Endpoint *end) {
-  if (end->file >= 0) return;
-  connection_hold(connection);
-  uv_close((uv_handle_t *)&end->stream, on_closed);
+static void close_handle(Connection *connection, void *handle) {
+  connection->closing_handles++;
+  uv_close(handle, on_closed);
 }
 
 void connection_release(Connection *connection) {
   if (--connection->holds) return;
-  if (!connection->is_closing) {
-    connection->is_closing = true;
-    close_endpoint(connection, connection->input);
-    if (connection->output != connection->input) close_endpoint(connection, connection->output);
-    if (connection->holds) return;
-  }
-  free(connection->line);
-  free(connection);
+  close_handle(connection, &connection->hang_up_check);
+  if (connection->input->file < 0) close_handle(connection, &connection->input->stream);
+  if (connection->output != connection->input && connection->output->file < 0)
+    close_handle(connection, &connection->output->stream);
+}
+
+// After its input has ended, a client may be waiting for answers or may have gone. Only the output can tell.
+static void on_hang_up_check(uv_timer_t *timer) {
+  Connection *connection = timer->data;
+  struct pollfd output = {.fd = -1};
+  uv_fileno((uv_handle_t *)&connection->output->stream, &output.fd);
+  if (poll(&output, 1, 0) > 0) calls_cancel(connection, NULL);
 }
 
 // Open input is one of the holds. A file's goes when its read in flight comes back.
 static void end_input(Connection *connection) {
   if (connection->input_ended) return;
   connection->input_ended = true;
+  if (connection->output->file < 0)
+    uv_timer_start(&connection->hang_up_check, on_hang_up_check, HANG_UP_CHECK_MS, HANG_UP_CHECK_MS);
   if (connection->input->file >= 0) return;
   uv_read_stop(&connection->input->stream);
   connection_release(connection);
 }
 
-// The caller must have a hold of its own.
 static void give_up(Connection *connection) {
   connection->is_broken = true;
   calls_cancel(connection, NULL);
@@ -119,6 +130,10 @@ static void finish_line(Connection *connection) {
   }
   connection->line_size = 0;
   connection->line_is_too_long = false;
+  if (connection->line_capacity <= MOST_KEPT_LINE_BYTES) return;
+  free(connection->line);
+  connection->line = NULL;
+  connection->line_capacity = 0;
 }
 
 static void extend_line(Connection *connection, const char *bytes, size_t size) {
@@ -194,6 +209,8 @@ static Connection *new_connection(uv_loop_t *loop, const ToolDefaults *defaults,
   connection->defaults = defaults;
   connection->revision = NEWEST_LEGACY_REVISION; // For people who type requests without a handshake.
   connection->holds = 1;
+  uv_timer_init(loop, &connection->hang_up_check);
+  connection->hang_up_check.data = connection;
   connection->input = &connection->ends[0];
   connection->output = &connection->ends[!is_socket];
   connection->input->file = connection->output->file = -1;

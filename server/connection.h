@@ -28,11 +28,13 @@ typedef struct {
   Endpoint ends[2];
   Endpoint *input, *output; // The same for a socket.
   uv_fs_t file_read;
+  uv_timer_t hang_up_check;
   char chunk[64 << 10];
   char *line;
   size_t line_size, line_capacity;
-  bool line_is_too_long, is_paused, input_ended, is_broken, is_closing;
-  int holds; // Replies owed, writes in flight and handles not yet closed.
+  bool line_is_too_long, is_paused, input_ended, is_broken;
+  int holds; // Open input, replies owed and writes in flight.
+  int closing_handles;
 } Connection;
 
 // A connection frees itself once its input has ended and all its replies are out.

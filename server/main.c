@@ -5,8 +5,10 @@
 #include "server/serve.h"
 #include "server/version.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static Arena arena;
 
@@ -37,19 +39,30 @@ static int run_server(Strings words, ToolDefaults *defaults) {
   if (strings_find(words, "--help") >= 0 || strings_find(words, "-h") >= 0)
     return command_print_usage(stdout), EXIT_PASS;
   if (strings_find(words, "--version") >= 0) return puts("cuda-mcp " CUDA_MCP_VERSION), EXIT_PASS;
+  if (words.count && command_named(*words.items))
+    return refuse(str_printf(&arena, "`%s` is a command, and must come before its options", *words.items));
   if (words.count)
     return refuse(
         str_printf(&arena, "`%s` is not a command, or an option with its value; see --help", *words.items));
   Task task = task_begin(&arena, INFINITY);
   if (!target_parse(&task, defaults->default_target, &(Target){0}, &(bool){false}))
     return refuse(task.failure.message);
-  return serve(defaults, address);
+  if (address) return serve_address(defaults, address) ? EXIT_PASS : EXIT_OTHER;
+  serve_stdio(defaults);
+  return EXIT_PASS;
+}
+
+// Otherwise a worker's socket, or the loop's own descriptor, would take a closed one's number.
+static void open_standard_descriptors(void) {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+    if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd) exit(EXIT_OTHER);
 }
 
 int main(int count, char **arguments) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGCHLD, SIG_DFL); // A parent that ignores it would hide how workers ended.
   if (count == 3 && str_equal(arguments[1], "worker")) worker_main(arguments[2]);
+  open_standard_descriptors();
   json_object_seed(0); // Before there are threads.
 
   Strings words = {(const char **)arguments + 1, (size_t)count - 1};

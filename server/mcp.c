@@ -3,6 +3,8 @@
 #include "server/calls.h"
 #include "server/reply.h"
 
+#include <math.h>
+
 #define META "io.modelcontextprotocol/"
 
 enum { LIST_LIFETIME_MS = 3600 * 1000 };
@@ -10,21 +12,22 @@ enum { LIST_LIFETIME_MS = 3600 * 1000 };
 static const char *const revision_names[REVISION_COUNT] = {"2024-11-05", "2025-03-26", "2025-06-18",
                                                            "2025-11-25", "2026-07-28"};
 
-static const char INSTRUCTIONS[] = "Use these tools whenever you write, fix or speed up a CUDA kernel, in "
-                                   "place of nvcc, a test program and ncu: "
-                                   "they answer in a fraction of a second and need no host code. Put a "
-                                   "launch script in the .cu file (cuda_run's "
-                                   "description shows how), and then {\"file\": \"kernel.cu\"} is a whole "
-                                   "request. Get it right first with cuda_run, "
-                                   "then measure with cuda_profile, change one thing, and measure again. "
-                                   "cuda_compile checks code for any GPU; "
-                                   "cuda_gpu_list says what works on this machine.";
+static const char INSTRUCTIONS[] =
+    "Use these tools whenever you write, fix or speed up a CUDA kernel, in place of nvcc, a test program and "
+    "ncu: they answer in a fraction of a second and need no host code. Put a launch script in the .cu file "
+    "(cuda_run's description shows how), and then {\"file\": \"kernel.cu\"} is a whole request. Get it right "
+    "first with cuda_run, then measure with cuda_profile, change one thing, and measure again. cuda_compile "
+    "checks code for any GPU; cuda_gpu_list says what works on this machine.";
 
-static Revision revision_named(const json_t *name) {
+// NULL unless it is a string that C can hold whole: "ping\u0000x" is not "ping".
+static const char *name_in(const json_t *value) {
+  const char *name = json_string_value(value);
+  return name && strlen(name) == json_string_length(value) ? name : NULL;
+}
+
+static Revision revision_named(const char *name) {
   Revision revision = 0;
-  while (revision < REVISION_COUNT &&
-         !(json_is_string(name) && str_equal(json_string_value(name), revision_names[revision])))
-    revision++;
+  while (revision < REVISION_COUNT && !(name && str_equal(name, revision_names[revision]))) revision++;
   return revision;
 }
 
@@ -42,7 +45,7 @@ static json_t *cacheable(Reply reply, json_t *result) {
 }
 
 static void initialize(Reply reply, json_t *params) {
-  Revision asked = revision_named(json_object_get(params, "protocolVersion"));
+  Revision asked = revision_named(name_in(json_object_get(params, "protocolVersion")));
   reply.revision = reply.connection->revision =
       asked < NEWEST_LEGACY_REVISION ? asked : NEWEST_LEGACY_REVISION;
   reply_result(reply, json_pack("{ss s{s{}} so ss}", "protocolVersion", revision_names[reply.revision],
@@ -87,7 +90,7 @@ static void list_tools(Reply reply, json_t *params) {
 }
 
 static void call_tool(Reply reply, json_t *params) {
-  const char *name = json_string_value(json_object_get(params, "name"));
+  const char *name = name_in(json_object_get(params, "name"));
   const Tool *tool = name ? tool_named(name) : NULL;
   if (!tool)
     return reply_error(reply, RPC_INVALID_PARAMS,
@@ -111,8 +114,10 @@ static const struct {
 static bool choose_revision(Reply *reply, json_t *params) {
   json_t *meta = json_object_get(params, "_meta"), *version = json_object_get(meta, META "protocolVersion");
   if (!version) return true;
-  reply->revision = revision_named(version);
-  if (reply->revision == REVISION_COUNT)
+  reply->revision = revision_named(name_in(version));
+  if (!json_is_string(version))
+    reply_error(*reply, RPC_INVALID_PARAMS, json_string(META "protocolVersion must be a string"), NULL);
+  else if (reply->revision == REVISION_COUNT)
     reply_error(*reply, RPC_UNSUPPORTED_VERSION, json_string("Unsupported protocol version"),
                 json_pack("{so sO}", "supported", supported_versions(), "requested", version));
   else if (reply->revision > NEWEST_LEGACY_REVISION &&
@@ -136,8 +141,8 @@ static void serve_request(Reply reply, const char *method, json_t *params) {
 
 static void serve_message(Connection *connection, Batch *batch, json_t *message) {
   json_t *id = json_object_get(message, "id"), *params = json_object_get(message, "params");
-  const char *method = json_string_value(json_object_get(message, "method"));
-  const char *version = json_string_value(json_object_get(message, "jsonrpc"));
+  const char *method = name_in(json_object_get(message, "method"));
+  const char *version = name_in(json_object_get(message, "jsonrpc"));
   if (!method && (json_object_get(message, "result") || json_object_get(message, "error")))
     return; // We asked nothing.
   if (method && !id) {
@@ -157,18 +162,43 @@ void mcp_refuse(Connection *connection, const char *reason) {
   reply_error(reply_open(connection, NULL, NULL), RPC_INVALID_REQUEST, json_string(reason), NULL);
 }
 
-static void refuse_syntax(Connection *connection, const json_error_t *error) {
+// A client waits for ever unless the error carries its id. So the line is read again without what a real
+// client may send and jansson refuses: bytes that are not UTF-8, half a surrogate pair, an integer beyond 64
+// bits.
+static json_t *salvage_id(Arena *arena, const char *line, size_t size) {
+  enum { MASK = '?' };
+  char *tamed = str_copy(arena, line, size);
+  for (size_t i = 0; i < size; i++) {
+    if ((unsigned char)tamed[i] >= 0x80 || (tamed[i] == '\\' && tamed[i + 1] == 'u'))
+      tamed[i] = MASK;
+    else if (tamed[i] == '\\')
+      i++;
+  }
+  json_t *message = json_loadb(tamed, size, JSON_DECODE_INT_AS_REAL, NULL);
+  json_t *id = json_object_get(message, "id"), *salvaged = NULL;
+  double number = json_real_value(id);
+  if (json_is_real(id) && number == trunc(number) && fabs(number) < 0x1p53)
+    salvaged = json_integer((json_int_t)number);
+  else if (json_is_string(id) && !strchr(json_string_value(id), MASK))
+    salvaged = json_incref(id);
+  json_decref(message);
+  return salvaged;
+}
+
+static void refuse_syntax(Connection *connection, const char *line, size_t size, const json_error_t *error) {
   Arena arena = {0};
+  json_t *id = salvage_id(&arena, line, size);
   json_t *message =
       json_sprintf("Parse error at byte %d: %s", error->position, str_to_utf8(&arena, error->text, SIZE_MAX));
   arena_free(&arena);
-  reply_error(reply_open(connection, NULL, NULL), RPC_PARSE_ERROR, message, NULL);
+  reply_error(reply_open(connection, NULL, id), RPC_PARSE_ERROR, message, NULL);
+  json_decref(id);
 }
 
 void mcp_receive(Connection *connection, const char *line, size_t size) {
   json_error_t error;
   json_t *message = json_loadb(line, size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error), *item;
-  if (!message) return refuse_syntax(connection, &error);
+  if (!message) return refuse_syntax(connection, line, size, &error);
   if (json_array_size(message)) {
     Batch *batch = batch_open(connection);
     size_t index;

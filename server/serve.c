@@ -3,6 +3,7 @@
 #include "engine/workers/pool.h"
 #include "server/connection.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -78,9 +79,20 @@ static void announce(Listener *listener) {
           ntohs(address.sin_port), listener->token);
 }
 
+static bool is_ignored(int number) {
+  struct sigaction action;
+  return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 static bool start_listening(uv_loop_t *loop, Listener *listener, const char *address) {
   static const int stopping[COUNT_OF(listener->signals)] = {SIGINT, SIGTERM, SIGHUP};
-  bool is_port = *address && !address[strspn(address, "0123456789")];
+  // An empty path would be an abstract socket, open to every user; HOST:PORT would become a file's name.
+  if (!*address || (strchr(address, ':') && !strchr(address, '/'))) {
+    fprintf(stderr, "cuda-mcp: --listen takes a socket's path, or a bare port on loopback, not \"%s\"\n",
+            address);
+    return false;
+  }
+  bool is_port = !address[strspn(address, "0123456789")];
   int error =
       is_port ? bind_port(loop, listener, strtol(address, NULL, 10)) : bind_path(loop, listener, address);
   listener->end.stream.data = listener;
@@ -89,6 +101,7 @@ static bool start_listening(uv_loop_t *loop, Listener *listener, const char *add
     return false;
   }
   for (size_t i = 0; i < COUNT_OF(stopping); i++) {
+    if (is_ignored(stopping[i])) continue; // As under nohup.
     uv_signal_init(loop, &listener->signals[i]);
     listener->signals[i].data = listener;
     uv_signal_start(&listener->signals[i], on_signal, stopping[i]);
@@ -102,16 +115,29 @@ static void on_idle_check(uv_timer_t *timer) {
   workers_stop_idle(WORKER_IDLE_S);
 }
 
-int serve(const ToolDefaults *defaults, const char *address) {
-  static Listener listener;
+static void run(uv_loop_t *loop) {
   static uv_timer_t idle_check;
-  uv_loop_t *loop = uv_default_loop();
-  listener.defaults = defaults;
-  if (!address) connection_open_stdio(loop, defaults);
-  if (address && !start_listening(loop, &listener, address)) return 2;
   uv_timer_init(loop, &idle_check);
   uv_timer_start(&idle_check, on_idle_check, IDLE_CHECK_MS, IDLE_CHECK_MS);
   uv_unref((uv_handle_t *)&idle_check);
   uv_run(loop, UV_RUN_DEFAULT);
-  return 0;
+}
+
+void serve_stdio(const ToolDefaults *defaults) {
+  if (isatty(STDIN_FILENO) && isatty(STDERR_FILENO))
+    fputs("cuda-mcp: reading MCP requests, one a line, until Ctrl-D; --help lists the commands\n", stderr);
+  // libuv makes pipes non-blocking, which would break the next program of a script that shares them.
+  int input_flags = fcntl(STDIN_FILENO, F_GETFL), output_flags = fcntl(STDOUT_FILENO, F_GETFL);
+  connection_open_stdio(uv_default_loop(), defaults);
+  run(uv_default_loop());
+  fcntl(STDIN_FILENO, F_SETFL, input_flags);
+  fcntl(STDOUT_FILENO, F_SETFL, output_flags);
+}
+
+bool serve_address(const ToolDefaults *defaults, const char *address) {
+  static Listener listener;
+  listener.defaults = defaults;
+  if (!start_listening(uv_default_loop(), &listener, address)) return false;
+  run(uv_default_loop());
+  return true;
 }

@@ -3,6 +3,8 @@
 
 #include "tools/catalogue.h"
 
-// Serves standard input and output until the input ends; or, given `address` (a socket's path or a port),
-// listens there until a signal. Returns the exit status.
-int serve(const ToolDefaults *defaults, const char *address);
+// Returns once the input has ended and all its requests have been answered.
+void serve_stdio(const ToolDefaults *defaults);
+// Listens on a socket's path or a port until a signal ends the process. If it cannot, it says why and is
+// false.
+bool serve_address(const ToolDefaults *defaults, const char *address);

@@ -83,6 +83,11 @@ static bool refuse_name(Task *task, json_t *properties, const char *name) {
               str_join(task->arena, names, ", "));
 }
 
+// Models fill in arguments that they have no use for with null or "".
+static bool is_absent(const json_t *value) {
+  return !value || json_is_null(value) || (json_is_string(value) && !json_string_length(value));
+}
+
 // Puts each argument into `checked` with its schema's type, and the defaults of the others.
 static bool check_all(Task *task, json_t *properties, json_t *arguments, json_t *checked) {
   const char *name;
@@ -91,8 +96,7 @@ static bool check_all(Task *task, json_t *properties, json_t *arguments, json_t 
       json_object_set(checked, name, json_object_get(rule, "default"));
   json_object_foreach(arguments, name, value) {
     if (!(rule = json_object_get(properties, name))) return refuse_name(task, properties, name);
-    // Models fill in arguments that they have no use for with these.
-    if (json_is_null(value) || (json_is_string(value) && !json_string_length(value))) continue;
+    if (is_absent(value)) continue;
     const char *type = json_string_value(json_object_get(rule, "type"));
     json_t *typed = coerce(task->arena, value, type);
     if (!typed)
@@ -168,8 +172,7 @@ static bool fill_request(Task *task, json_t *checked, Request *request, Options 
 }
 
 bool arguments_read(Task *task, json_t *schema, json_t *arguments, Request *request, Options *options) {
-  json_t *given =
-      arguments && !json_is_null(arguments) ? coerce(task->arena, arguments, "object") : json_object();
+  json_t *given = is_absent(arguments) ? json_object() : coerce(task->arena, arguments, "object");
   json_t *checked = json_object();
   bool ok = (given || FAIL(task, "the arguments must be an object")) &&
             check_all(task, json_object_get(schema, "properties"), given, checked) &&
