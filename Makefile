@@ -81,6 +81,9 @@ test: deps
 
 test-plain: run-test
 
+# A status of their own, since 1 is a verdict.
+test-sanitized: export ASAN_OPTIONS = exitcode=99
+test-sanitized: export UBSAN_OPTIONS = exitcode=99:print_stacktrace=1
 test-sanitized:
 	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZED_CFLAGS)' run-test
 

@@ -3,34 +3,40 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <poll.h>
-#include <spawn.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { PATIENCE_S = 60, POLL_US = 2000 };
 
-static Client spawn_shell(const char *command) {
+pid_t shell_start(const char *command, int input, int output) {
+  setenv("CUDA_MCP", program_path(), 1);
+  pid_t pid = fork();
+  require(pid >= 0, "cannot fork");
+  if (pid) return pid;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Whatever the tests' own parent ignored, a command starts as it would from a terminal.
+  for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
+  dup2(input, STDIN_FILENO);
+  dup2(output, STDOUT_FILENO);
+  execl("/bin/sh", "sh", "-c", command, NULL);
+  _exit(127);
+}
+
+Client client_of_command(const char *command) {
   int input[2], output[2];
   require(pipe2(input, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0, "no pipe");
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input[0], STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output[1], STDOUT_FILENO);
-  setenv("CUDA_MCP", program_path(), 1);
-  Client client = {.to = input[1], .from = output[0], .received = {test_arena}};
-  assert_int_equal(posix_spawn(&client.pid, "/bin/sh", &actions, NULL,
-                               (char *[]){"sh", "-c", (char *)command, NULL}, environ),
-                   0);
-  posix_spawn_file_actions_destroy(&actions);
+  Client client = {shell_start(command, input[0], output[1]), input[1], output[0], {test_arena}};
   close(input[0]);
   close(output[1]);
   return client;
 }
 
 Client client_start(const char *setup, const char *options) {
-  return spawn_shell(FORMAT("%s exec \"$CUDA_MCP\" %s", setup, options));
+  return client_of_command(FORMAT("%s exec \"$CUDA_MCP\" %s", setup, options));
 }
 
 void client_write(Client *client, const char *bytes) {
@@ -75,6 +81,11 @@ json_t *client_receive(Client *client) {
   return keep(message);
 }
 
+json_t *client_ask(Client *client, const char *members) {
+  client_send(client, members);
+  return client_receive(client);
+}
+
 json_t *client_call(Client *client, const char *tool, json_t *arguments) {
   client_send_call(client, 1000, tool, arguments);
   json_t *reply = client_receive(client);
@@ -82,7 +93,7 @@ json_t *client_call(Client *client, const char *tool, json_t *arguments) {
   return at(reply, "result.structuredContent");
 }
 
-static int wait_for_exit(Client *client) {
+int client_wait(Client *client) {
   int status;
   close(client->to);
   while (read_more(client)) continue;
@@ -92,14 +103,29 @@ static int wait_for_exit(Client *client) {
 }
 
 void client_finish(Client *client) {
-  assert_int_equal(wait_for_exit(client), 0);
+  assert_int_equal(client_wait(client), 0);
   assert_string_equal(text_string(&client->received), "");
 }
 
 const char *shell(const char *command, int *status) {
-  Client client = spawn_shell(FORMAT("exec 2>&1; %s", command));
-  *status = wait_for_exit(&client);
+  Client client = client_of_command(FORMAT("exec 2>&1; %s", command));
+  *status = client_wait(&client);
   return text_string(&client.received);
+}
+
+json_t *fresh_source(void) {
+  static int count;
+  return json(FORMAT("{'source': '__global__ void fresh(int *y) { *y = %d; }'}", ++count));
+}
+
+json_t *endless_source(void) {
+  enum { DOUBLINGS = 60 };
+  Text source = {test_arena};
+  text_add(&source, "#define TWICE_0\n");
+  for (int i = 0; i < DOUBLINGS; i++)
+    text_printf(&source, "#define TWICE_%d TWICE_%d TWICE_%d\n", i + 1, i, i);
+  text_printf(&source, "__global__ void endless() { TWICE_%d }\n", DOUBLINGS);
+  return keep(json_pack("{ss}", "source", source.data));
 }
 
 // With spaces for its NULs; "" once the process has gone.
@@ -113,7 +139,7 @@ static const char *process_file(const char *pid, const char *name) {
   return str_copy(test_arena, text, size > 0 ? (size_t)size : 0);
 }
 
-// Field 0 is the state, 1 the parent and 11 the time in user mode.
+// Field 0 is the state, 1 the parent, 11 the time in user mode and 17 the number of threads.
 static const char *status_field(const char *pid, size_t field) {
   const char *after_name = strrchr(process_file(pid, "stat"), ')');
   Strings fields = str_split(test_arena, after_name ? after_name + 2 : "", ' ');
@@ -146,9 +172,13 @@ pid_t client_busy_worker(const Client *client, const char *kind) {
   fail_at(__FILE__, __LINE__, "no worker became busy");
 }
 
+// A zombie's other threads may still hold its descriptors open.
+static bool has_ended(const char *pid) {
+  return strchr("ZX", *status_field(pid, 0)) && strtol(status_field(pid, 17), NULL, 10) <= 1;
+}
+
 void require_ended(pid_t pid) {
   enum { ENDING_S = 10 };
-  for (double end = clock_now_s() + ENDING_S; !strchr("ZX", *status_field(FORMAT("%d", pid), 0));
-       usleep(POLL_US))
+  for (double end = clock_now_s() + ENDING_S; !has_ended(FORMAT("%d", pid)); usleep(POLL_US))
     require(clock_now_s() < end, "process %d is still running", pid);
 }
