@@ -123,6 +123,7 @@ lint-format:
 
 format:
 	@clang-format -i $(FORMATTED)
+	@ruff format --quiet
 
 lint-c: $(LINTED:%.c=$(BUILD)/lint/%.passed)
 

@@ -9,7 +9,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { MOST_CALLS = 128, PROGRESS_MESSAGE_BYTES = 200 };
+enum { MOST_RUNNING = 128, MOST_CALLS = 4096, PROGRESS_MESSAGE_BYTES = 200 };
 static const double PROGRESS_INTERVAL_S = 0.1;
 
 typedef struct Call Call;
@@ -20,7 +20,7 @@ struct Call {
   json_t *arguments, *progress_token;
   uv_async_t wake;
   pthread_t thread;
-  bool is_cancelled;
+  bool has_thread, is_cancelled;
 
   // The call's thread has these to itself until it is done.
   Arena arena;
@@ -34,8 +34,12 @@ struct Call {
   bool is_done;
 };
 
-static Call *calls;
-static size_t call_count;
+static Call *calls; // Oldest first. Those past MOST_RUNNING wait their turn, and their time limit with them.
+static size_t call_count, running_count;
+
+static const ToolResult BUSY = {
+    true, .text = "the server is at its limit of 4096 calls in flight, or out of threads or descriptors; "
+                  "send this again when some have been answered"};
 
 static void on_stage(Task *task) {
   Call *call = task->owner;
@@ -61,15 +65,36 @@ static void on_stage(Task *task) {
   uv_async_send(&call->wake);
 }
 
-static void *run(void *value) {
-  Call *call = value;
-  call->result = tool_call(&call->task, call->tool, call->arguments, call->reply.connection->defaults);
-  trace_end(&call->task);
+static void mark_done(Call *call) {
   pthread_mutex_lock(&call->lock);
   call->is_done = true;
   pthread_mutex_unlock(&call->lock);
   uv_async_send(&call->wake);
+}
+
+static void *run(void *value) {
+  Call *call = value;
+  call->result = tool_call(&call->task, call->tool, call->arguments, call->reply.connection->defaults);
+  trace_end(&call->task);
+  mark_done(call);
   return NULL;
+}
+
+static void start_thread(Call *call) {
+  call->task = task_begin(&call->arena, INFINITY);
+  call->task.cancel_fd = eventfd(0, EFD_CLOEXEC);
+  call->task.on_stage = on_stage;
+  call->task.owner = call;
+  call->has_thread = call->task.cancel_fd >= 0 && pthread_create(&call->thread, NULL, run, call) == 0;
+  running_count += call->has_thread;
+  if (call->has_thread) return;
+  call->result = BUSY;
+  mark_done(call);
+}
+
+static void start_waiting_calls(void) {
+  for (Call *call = calls; call && running_count < MOST_RUNNING; call = call->next)
+    if (!call->has_thread && !call->is_done) start_thread(call);
 }
 
 static void answer(Reply reply, ToolResult result) {
@@ -82,7 +107,7 @@ static void answer(Reply reply, ToolResult result) {
 
 static void destroy(uv_handle_t *wake) {
   Call *call = wake->data;
-  close(call->task.cancel_fd);
+  if (call->task.cancel_fd >= 0) close(call->task.cancel_fd);
   json_decref(call->arguments);
   json_decref(call->progress_token);
   json_decref(call->progress);
@@ -92,11 +117,16 @@ static void destroy(uv_handle_t *wake) {
   free(call);
 }
 
-static void finish(Call *call) {
+static Call **link_to(const Call *call) {
   Call **link = &calls;
   while (*link != call) link = &(*link)->next;
-  *link = call->next;
+  return link;
+}
+
+static void finish(Call *call) {
+  *link_to(call) = call->next;
   call_count--;
+  running_count -= call->has_thread;
   if (call->is_cancelled)
     reply_drop(call->reply);
   else
@@ -117,41 +147,36 @@ static void on_wake(uv_async_t *wake) {
   }
   json_decref(progress);
   if (!is_done) return;
-  pthread_join(call->thread, NULL);
+  if (call->has_thread) pthread_join(call->thread, NULL);
   finish(call);
+  start_waiting_calls();
 }
 
 void calls_start(Reply reply, const Tool *tool, json_t *arguments, json_t *progress_token) {
-  static const ToolResult busy = {
-      true, .text = "the server is at its limit of 128 calls in flight, or out of threads or descriptors; "
-                    "send this again when some have been answered"};
   Call *call = call_count < MOST_CALLS ? malloc(sizeof *call) : NULL;
-  if (!call) return answer(reply, busy);
-  *call = (Call){.next = calls,
-                 .reply = reply,
+  if (!call) return answer(reply, BUSY);
+  *call = (Call){.reply = reply,
                  .tool = tool,
                  .arguments = json_incref(arguments),
                  .progress_token = json_incref(progress_token),
                  .wake.data = call,
+                 .task.cancel_fd = -1,
                  .announced_step = -1,
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .progress = json_array()};
-  calls = call;
+  *link_to(NULL) = call;
   call_count++;
-  call->task = task_begin(&call->arena, INFINITY);
-  call->task.cancel_fd = eventfd(0, EFD_CLOEXEC);
-  call->task.on_stage = on_stage;
-  call->task.owner = call;
   uv_async_init(reply.connection->loop, &call->wake, on_wake);
-  if (call->task.cancel_fd >= 0 && pthread_create(&call->thread, NULL, run, call) == 0) return;
-  call->result = busy;
-  finish(call);
+  start_waiting_calls();
 }
 
 void calls_cancel(const Connection *connection, const json_t *id) {
   for (Call *call = calls; call; call = call->next) {
     if (call->reply.connection != connection || (id && !json_equal(id, call->reply.id))) continue;
     call->is_cancelled = true;
-    eventfd_write(call->task.cancel_fd, 1);
+    if (call->has_thread)
+      eventfd_write(call->task.cancel_fd, 1);
+    else
+      mark_done(call);
   }
 }

@@ -71,19 +71,25 @@ TEST(overlapping_calls_each_get_their_own_answer) {
   client_finish(&client);
 }
 
-// One core means four compilers, so most of the calls are cancelled while they wait for one.
-TEST(a_call_past_the_limit_is_refused_and_waiting_calls_can_be_cancelled) {
-  enum { MOST_CALLS = 128 };
+TEST(calls_wait_their_turn_up_to_a_limit) {
+  enum { MOST_RUNNING = 128, MOST_CALLS = 4096, COMPILERS_ON_ONE_CORE = 4 };
   Client client = client_of_command(FORMAT("exec taskset -c %d \"$CUDA_MCP\"", sched_getcpu()));
   require_a_compile(&client);
-  for (int id = 0; id <= MOST_CALLS; id++) client_send_call(&client, id, "cuda_compile", endless_source());
+  // With no arguments, a call is answered as soon as it has its turn.
+  for (int id = 0; id <= MOST_CALLS; id++)
+    client_send_call(&client, id, "cuda_compile", id < MOST_RUNNING ? endless_source() : json("{}"));
   json_t *reply = client_receive(&client);
   assert_int_equal(number_at(reply, "id"), MOST_CALLS);
   assert_at(reply, "result.isError", "true");
-  assert_contains(text_at(reply, "result.content.0.text"), "limit of 128 calls");
+  assert_contains(text_at(reply, "result.content.0.text"), "limit of 4096 calls");
   client_busy_worker(&client, "compiler");
-  assert_between(client_workers(&client, "compiler").count, 1, 4);
-  for (int id = MOST_CALLS; id-- > 0;) cancel(&client, FORMAT("%d", id));
+  assert_between(client_workers(&client, "compiler").count, 1, COMPILERS_ON_ONE_CORE);
+
+  cancel(&client, FORMAT("%d", MOST_RUNNING));     // It waits for its turn.
+  cancel(&client, FORMAT("%d", MOST_RUNNING - 1)); // It waits for a compiler, and makes room.
+  for (int id = MOST_RUNNING + 1; id < MOST_CALLS; id++)
+    assert_int_equal(number_at(client_receive(&client), "id"), id);
+  for (int id = MOST_RUNNING - 1; id-- > 0;) cancel(&client, FORMAT("%d", id));
   client_finish(&client);
 }
 

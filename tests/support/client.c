@@ -68,8 +68,10 @@ const char *client_read_line(Client *client) {
   while (!(newline = strchr(text_string(&client->received), '\n')))
     if (!read_more(client)) return NULL;
   const char *line = str_copy(test_arena, client->received.data, (size_t)(newline - client->received.data));
-  client->received = (Text){test_arena};
-  text_add(&client->received, newline + 1);
+  size_t taken = strlen(line) + 1;
+  client->received.data += taken;
+  client->received.size -= taken;
+  client->received.capacity -= taken;
   return line;
 }
 
