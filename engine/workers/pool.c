@@ -7,6 +7,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -16,7 +17,6 @@
 enum {
   WORKERS_PER_GPU = 3, // More than one, so that an endless kernel does not hold up other calls.
   FEWEST_COMPILERS = 4,
-  QUEUE_POLL_MS = 2,
   POST_LIMIT_S = 60,
 };
 
@@ -29,8 +29,17 @@ struct Worker {
   double idle_since_s;
 };
 
+// A task that has found all workers of its role busy.
+typedef struct Waiter Waiter;
+struct Waiter {
+  Waiter *next;
+  WorkerRole role;
+  int wake_fd;
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Worker *workers; // Most recently used first: that one has the warmest caches.
+static Waiter *waiters; // Oldest first.
 
 static const char *const kind_names[] = {[WORKER_COMPILER] = "compiler", [WORKER_GPU] = "gpu"};
 
@@ -98,6 +107,8 @@ static size_t most_workers(WorkerKind kind) {
   return kind == WORKER_GPU ? WORKERS_PER_GPU : MAX(FEWEST_COMPILERS, uv_available_parallelism());
 }
 
+static bool same_role(WorkerRole a, WorkerRole b) { return a.kind == b.kind && a.gpu == b.gpu; }
+
 // NULL with no failure means that all are busy.
 static Worker *try_acquire(Task *task, WorkerRole role) {
   pthread_mutex_lock(&lock);
@@ -105,7 +116,7 @@ static Worker *try_acquire(Task *task, WorkerRole role) {
   Worker *found = NULL;
   size_t busy = 0;
   for (Worker *worker = workers; worker && !found; worker = worker->next) {
-    if (worker->role.kind != role.kind || worker->role.gpu != role.gpu) continue;
+    if (!same_role(worker->role, role)) continue;
     if (worker->lent)
       busy++;
     else
@@ -121,12 +132,45 @@ static Worker *try_acquire(Task *task, WorkerRole role) {
   return found;
 }
 
+static void wake_first_waiter(WorkerRole role) {
+  Waiter *waiter = waiters;
+  while (waiter && !same_role(waiter->role, role)) waiter = waiter->next;
+  if (waiter) eventfd_write(waiter->wake_fd, 1);
+}
+
+static Waiter **link_to(const Waiter *waiter) {
+  Waiter **link = &waiters;
+  while (*link != waiter) link = &(*link)->next;
+  return link;
+}
+
+static Worker *wait_for_worker(Task *task, WorkerRole role) {
+  Waiter waiter = {.role = role, .wake_fd = eventfd(0, EFD_CLOEXEC)};
+  if (waiter.wake_fd < 0) {
+    task_record_failure(task, FAILURE_ENVIRONMENT, "cannot wait for a worker: %m");
+    return NULL;
+  }
+  pthread_mutex_lock(&lock);
+  *link_to(NULL) = &waiter;
+  pthread_mutex_unlock(&lock);
+  Worker *worker;
+  while (!(worker = try_acquire(task, role)) && !task->failure.kind &&
+         task_wait(task, waiter.wake_fd, POLLIN))
+    eventfd_read(waiter.wake_fd, &(eventfd_t){0});
+  pthread_mutex_lock(&lock);
+  *link_to(&waiter) = waiter.next;
+  wake_first_waiter(role); // This one may have been woken for more workers than it took.
+  pthread_mutex_unlock(&lock);
+  close(waiter.wake_fd);
+  return worker;
+}
+
 Worker *worker_acquire(Task *task, WorkerRole role) {
   Worker *worker = try_acquire(task, role);
   if (worker || task->failure.kind) return worker;
   Stage resumed = task->stage;
   task_announce(task, "waiting for other calls to finish");
-  while (!worker && !task->failure.kind && task_pause(task, QUEUE_POLL_MS)) worker = try_acquire(task, role);
+  worker = wait_for_worker(task, role);
   if (worker) task_enter(task, resumed);
   return worker;
 }
@@ -137,6 +181,7 @@ void worker_release(Task *task, Worker *worker) {
   Worker **link = &workers;
   while (*link != worker) link = &(*link)->next;
   *link = worker->next;
+  wake_first_waiter(worker->role);
   if (worker_is_alive(worker)) {
     worker->lent = false;
     worker->idle_since_s = clock_now_s();

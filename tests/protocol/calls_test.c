@@ -85,10 +85,10 @@ TEST(calls_wait_their_turn_up_to_a_limit) {
   client_busy_worker(&client, "compiler");
   assert_between(client_workers(&client, "compiler").count, 1, COMPILERS_ON_ONE_CORE);
 
-  cancel(&client, FORMAT("%d", MOST_RUNNING));     // It waits for its turn.
-  cancel(&client, FORMAT("%d", MOST_RUNNING - 1)); // It waits for a compiler, and makes room.
-  for (int id = MOST_RUNNING + 1; id < MOST_CALLS; id++)
-    assert_int_equal(number_at(client_receive(&client), "id"), id);
+  for (int id = MOST_RUNNING; id < MOST_CALLS - 2; id++) cancel(&client, FORMAT("%d", id));
+  cancel(&client, FORMAT("%d", MOST_RUNNING - 1)); // It makes room for the last two.
+  assert_int_equal(number_at(client_receive(&client), "id"), MOST_CALLS - 2);
+  assert_int_equal(number_at(client_receive(&client), "id"), MOST_CALLS - 1);
   for (int id = MOST_RUNNING - 1; id-- > 0;) cancel(&client, FORMAT("%d", id));
   client_finish(&client);
 }
