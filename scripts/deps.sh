@@ -57,13 +57,13 @@ from_conda_forge() {
   client=$(conda_client) ||
     stop "there is no micromamba, mamba or conda to fetch $* with. Install one, then run:" "make deps"
   rm -rf "$prefix" # What an interrupted attempt left.
-  run "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@"
+  run "$client" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
 }
 
 # Code from a newer major version of CUDA than the driver's does not load.
 cuda_versions() {
   case $(nvidia-smi 2>/dev/null) in
-  *'CUDA Version: 12.'*) echo '>=12.8,<13' ;;
+  *'CUDA Version: 12.'*) echo '>=12.6,<13' ;;
   *) echo '>=13,<14' ;;
   esac
 }
@@ -73,8 +73,10 @@ install_toolkit() {
   [ -z "${CUDA_MCP_TOOLKIT:-}" ] ||
     stop "$CUDA_MCP_TOOLKIT has no NVRTC and CUPTI headers of CUDA 12.6 or later. Run:" "unset CUDA_MCP_TOOLKIT"
   say "no CUDA toolkit of version 12.6 or later is here, so NVRTC, CUPTI and the headers go into .deps/cuda"
-  from_conda_forge cuda "cuda-version$(cuda_versions)" cuda-nvrtc-dev cuda-cupti-dev cuda-cudart-dev cuda-crt \
-    cuda-cccl
+  platform=linux-64
+  [ "$(uname -m)" != aarch64 ] || platform=linux-aarch64
+  from_conda_forge cuda "cuda-version$(cuda_versions)" cuda-nvrtc-dev cuda-cupti-dev cuda-cudart-dev cuda-cccl \
+    "cuda-crt-dev_$platform"
 }
 
 have_node() { have npm && node -e 'process.exit(+(parseInt(process.versions.node) < 20))' 2>/dev/null; }
