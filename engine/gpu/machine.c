@@ -207,7 +207,7 @@ const Machine *gpu_machine(Task *task, const Gpu *gpu, CUdevice device) {
                             .take_output = take_output};
   machine.resident_blocks = (uint32_t)(gpu->sms * gpu->sm_threads / ENGINE_BLOCK_THREADS);
   placement = (CUmemAllocationProp){.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                    .location = {CU_MEM_LOCATION_TYPE_DEVICE, device}};
+                                    .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device}};
   if (driver_attribute(device, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED))
     driver.cuMemGetAllocationGranularity(&granule_bytes, &placement, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED);
   if (capture(STDOUT_FILENO) && capture(STDERR_FILENO)) return &machine;
