@@ -24,6 +24,12 @@ void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull));
 void *arena_copy(Arena *arena, const void *data, size_t size) __attribute__((returns_nonnull));
 void arena_free(Arena *arena);
 
+// `alignment` is a power of two.
+static inline void *arena_alloc_aligned(Arena *arena, size_t size, size_t alignment) {
+  char *start = arena_alloc(arena, size + alignment);
+  return start + (-(uintptr_t)start & (alignment - 1));
+}
+
 #define NEW(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
 #define NEW_ARRAY(arena, type, count) ((type *)arena_alloc(arena, (count) * sizeof(type)))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
