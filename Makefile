@@ -104,6 +104,11 @@ $(BUILD)/test $(BUILD)/test-gpu: $(OBJECTS) | $(BUILD)/cuda-mcp $(BUILD)/libcmoc
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) -lcmocka -Wl,-rpath,'$$ORIGIN'
 
+$(BUILD)/differential-tool: $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out %_test.c,$(call files_in,tests/differential,*.c))) \
+  $(OBJECTS)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
 # cmocka has no static library, so a copy goes beside the programs, and travels with them.
 $(BUILD)/libcmocka.so.0: | $(BUILD)/settings
 	@cp -L "$$($(CC) -print-file-name=$(@F))" $@
