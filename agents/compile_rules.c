@@ -6,13 +6,24 @@
 static const char HOST_CODE_FIX[] =
     "keep only device code in this file: mark helpers __device__, and leave main() and "
     "launches to the launch script";
+static const char STDINT_FIX[] = "#include <cstdint>";
 
 static const struct {
   const char *phrase, *fix;
 } known_errors[] = {
     {"host functions are not allowed", HOST_CODE_FIX},
     {"host variables are not allowed", HOST_CODE_FIX},
-    {"could not open source file", "add its folder to `flags` with -I; headers for host code cannot be used"},
+    {"identifier \"half\"", "#include <cuda_fp16.h>"},
+    {"identifier \"half2\"", "#include <cuda_fp16.h>"},
+    {"identifier \"__half", "#include <cuda_fp16.h>"},
+    {"identifier \"__nv_bfloat16", "#include <cuda_bf16.h>"},
+    {"identifier \"__nv_fp8", "#include <cuda_fp8.h>"},
+    {"identifier \"FLT_M", "#include <cfloat>"},
+    {"int8_t\" is undefined", STDINT_FIX},
+    {"int16_t\" is undefined", STDINT_FIX},
+    {"int32_t\" is undefined", STDINT_FIX},
+    {"int64_t\" is undefined", STDINT_FIX},
+    {" open source file", "add its folder to `flags` with -I; headers for host code cannot be used"},
     {"too much shared data", "static shared memory is limited to 48 KB: declare it `extern __shared__`, and "
                              "give its size in the launch"},
     {"not supported on .target", "send a `target` that has this instruction"},
@@ -26,12 +37,12 @@ static const char *fix_for(const char *message) {
   return NULL;
 }
 
-// The assembler quotes a function by its symbol.
+// The assembler names a function by its symbol.
 static void name_function(Arena *arena, const Source *source, Finding *finding) {
   const char *open = strstr(finding->message, "function '");
-  if (!open) return;
-  open += strlen("function '");
-  size_t length = strcspn(open, "'");
+  if (!open && !(open = strstr(finding->message, "for entry "))) return;
+  open += strlen("function '"); // The two phrases are equally long.
+  size_t length = strcspn(open, "' ");
   const char *name = symbol_demangle(arena, str_copy(arena, open, length));
   const Declaration *kernel = kernel_declaration(arena, source, name);
   if (kernel && !finding->location.file) finding->location = source_location_of(source, kernel);
@@ -62,16 +73,38 @@ static Finding finding_for(Arena *arena, const Program *program, const Diagnosti
   return finding;
 }
 
+// An unknown type in a kernel's first parameter makes it look like a host variable. Those errors come before
+// the one that names the type, and would mislead.
+static const Diagnostic *skip_echoes(const Diagnostic *first, const Diagnostic *last) {
+  enum { MOST_ECHOES = 3 };
+  if (!strstr(first->message, "attribute \"__global__\" does not apply")) return first;
+  for (const Diagnostic *echo = first; echo < last && echo - first < MOST_ECHOES; echo++)
+    if (strstr(echo->message, "incomplete type \"void\"")) return echo + 1;
+  return first;
+}
+
+// The compiler does not count a launch from the script as a use of a static kernel.
+static bool calls_kernel_unused(const Program *program, const Finding *finding) {
+  if (!str_starts(finding->message, "function \"") || !str_ends(finding->message, "never referenced"))
+    return false;
+  FOR_EACH (kernel, program->kernels)
+    if (kernel->location.file == finding->location.file && kernel->location.line == finding->location.line)
+      return true;
+  return false;
+}
+
 void report_diagnostics(Report *report, const Program *program) {
   Arena *arena = report->arena;
   Diagnostics diagnostics = diagnostics_read(arena, &program->build);
   PtxLines lines = {0};
-  FOR_EACH (diagnostic, diagnostics) {
+  for (const Diagnostic *diagnostic = diagnostics.items; diagnostic && diagnostic <= LIST_LAST(diagnostics);
+       diagnostic++) {
+    diagnostic = skip_echoes(diagnostic, LIST_LAST(diagnostics));
     if (diagnostic->ptx_line && !lines.count)
       lines = ptx_lines_read(arena, &program->source, program->build.ptx);
     Finding finding = finding_for(arena, program, diagnostic, &lines);
     bool is_toolkits_own = !diagnostic->is_error && diagnostic->places.count && !finding.location.file;
-    if (!is_toolkits_own) report_add(report, finding);
+    if (!is_toolkits_own && !calls_kernel_unused(program, &finding)) report_add(report, finding);
   }
   if (program->build.ok) return;
   report->summary = str_printf(arena, "%s does not compile: %s", program->source.files.items->label,

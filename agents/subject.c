@@ -26,7 +26,8 @@ static bool load_source(Subject *subject) {
 static bool load_script(Subject *subject) {
   Program *program = &subject->program;
   const SourceFile *file = program->source.files.items;
-  if (subject->request->launch) program->script = script_from_text(subject->request->launch);
+  if (subject->request->launch)
+    program->script = script_from_text(str_plain_lines(subject->task->arena, subject->request->launch));
   program->has_script = subject->request->launch || script_find(subject->task->arena, file->label,
                                                                 file->lexed.comments, &program->script);
   program->options = (PlanOptions){subject->request->set, subject->request->kernel, subject->request->seed};
@@ -94,14 +95,9 @@ static bool choose_gpu(Subject *subject, const Target *target) {
               subject->gpu->name, subject->gpu->capability, target_name(task->arena, *target));
 }
 
-static void note_chosen_target(Subject *subject, const char *instruction, Target target) {
-  Arena *arena = subject->task->arena;
-  subject->program.target = target;
-  subject->target_is_open = subject->suffix_is_open = false;
-  report_add(subject->report,
-             (Finding){RULE_TARGET, SEVERITY_NOTE,
-                       .message = str_printf(arena, "compiled for %s, since the source uses %s",
-                                             target_name(arena, target), instruction)});
+static void follow_instruction(Subject *subject, size_t row, int capability) {
+  subject->program.target = (Target){capability, 'a'};
+  subject->target_reason = exclusive[row].instruction;
 }
 
 static bool has_instruction(Arena *arena, size_t row, int capability) {
@@ -125,7 +121,7 @@ static bool choose_target(Subject *subject, bool needs_gpu) {
   for (size_t i = 0; subject->suffix_is_open && !target->suffix && i < COUNT_OF(exclusive); i++)
     if (has_instruction(task->arena, i, target->capability) &&
         source_has_string(&subject->program.source, exclusive[i].instruction))
-      note_chosen_target(subject, exclusive[i].instruction, (Target){target->capability, 'a'});
+      follow_instruction(subject, i, target->capability);
   return true;
 }
 
@@ -138,8 +134,7 @@ static bool switch_target(Subject *subject) {
       continue;
     bool fits = has_instruction(arena, i, target.capability);
     if (fits ? !subject->suffix_is_open || target.suffix : !subject->target_is_open) continue;
-    note_chosen_target(subject, exclusive[i].instruction,
-                       (Target){fits ? target.capability : exclusive[i].capability, 'a'});
+    follow_instruction(subject, i, fits ? target.capability : exclusive[i].capability);
     return true;
   }
   return false;
@@ -156,6 +151,11 @@ static bool build(Subject *subject, bool (*make)(Task *, Program *), bool needs_
       ((needs_gpu && !choose_gpu(subject, &program->target)) || !make(task, program)))
     return false;
   subject->report->target = target_name(task->arena, program->target);
+  if (subject->target_reason)
+    report_add(subject->report,
+               (Finding){RULE_TARGET, SEVERITY_NOTE,
+                         .message = str_printf(task->arena, "compiled for %s, since the source uses %s",
+                                               subject->report->target, subject->target_reason)});
   report_diagnostics(subject->report, program);
   return true;
 }

@@ -11,10 +11,11 @@ typedef struct {
   const Request *request;
   Report *report;
   Program program;
-  const Gpu *gpu;      // NULL if none can run the target.
-  const char *no_gpu;  // Why not.
-  bool target_is_open; // The source may still choose its architecture.
-  bool suffix_is_open; // Or at least the suffix.
+  const Gpu *gpu;            // NULL if none can run the target.
+  const char *no_gpu;        // Why not.
+  bool target_is_open;       // The source may still choose its architecture.
+  bool suffix_is_open;       // Or at least the suffix.
+  const char *target_reason; // The instruction by which it did; or NULL.
 } Subject;
 
 // Each returns false with the task's failure set. A source that does not compile is a finding, and

@@ -6,7 +6,7 @@
 
 // What is missing is this tool's answer, not its failure.
 static bool note_lack(Task *task, Report *report) {
-  if (task->failure.kind != FAILURE_ENVIRONMENT) return false;
+  if (task->failure.kind != FAILURE_ENVIRONMENT && task->failure.kind != FAILURE_CRASH) return false;
   report_add(report,
              (Finding){RULE_ENVIRONMENT, SEVERITY_WARNING, .message = task_take_failure(task).message});
   return true;
@@ -16,40 +16,48 @@ static void warn(Report *report, const char *message, const char *fix) {
   report_add(report, (Finding){RULE_ENVIRONMENT, SEVERITY_WARNING, .message = message, .fix = fix});
 }
 
-static bool try_counters(Task *task, const Gpu *gpu) {
-  Device device;
-  if (!device_open(task, gpu, &device)) return false;
-  bool ok = worker_call(task, device.worker, &gpu_counter_access_job, NULL, NULL);
-  device_close(task, &device);
-  return ok;
-}
-
-static void check_versions(Report *report, const Environment *environment) {
-  Arena *arena = report->arena;
-  const CompilerDescription *compiler = &environment->compiler;
+static bool driver_suits_compiler(Report *report, const Environment *environment) {
   int driver_major = environment->inventory->cuda_version / 1000;
-  if (!compiler->major || !environment->inventory->gpus.count) return;
-  if (compiler->major > driver_major)
-    warn(report,
-         str_printf(arena, "the driver runs code from CUDA %d at most, and NVRTC is from CUDA %d",
-                    driver_major, compiler->major),
-         "update the driver, or point CUDA_MCP_TOOLKIT at an older toolkit");
-  FOR_EACH (gpu, environment->inventory->gpus) {
-    bool is_known = false;
-    FOR_EACH (capability, compiler->capabilities) is_known |= *capability == gpu->capability;
-    if (!is_known)
-      warn(report,
-           str_printf(arena, "NVRTC %d.%d cannot compile for GPU %d, which is sm_%d", compiler->major,
-                      compiler->minor, gpu->index, gpu->capability),
-           gpu->capability < compiler->capabilities.items[0] ? "point CUDA_MCP_TOOLKIT at an older toolkit"
-                                                             : "install a newer toolkit");
-  }
+  if (environment->compiler.major <= driver_major) return true;
+  warn(report,
+       str_printf(report->arena, "the driver runs code from CUDA %d at most, and NVRTC is from CUDA %d",
+                  driver_major, environment->compiler.major),
+       "update the driver, or point CUDA_MCP_TOOLKIT at an older toolkit");
+  return false;
 }
 
-static const char *summary_of(Arena *arena, const Environment *environment) {
+static bool compiler_suits_gpu(Report *report, const CompilerDescription *compiler, const Gpu *gpu) {
+  FOR_EACH (capability, compiler->capabilities)
+    if (*capability == gpu->capability) return true;
+  if (compiler->major)
+    warn(report,
+         str_printf(report->arena, "NVRTC %d.%d cannot compile for GPU %d, which is sm_%d", compiler->major,
+                    compiler->minor, gpu->index, gpu->capability),
+         gpu->capability < compiler->capabilities.items[0] ? "point CUDA_MCP_TOOLKIT at an older toolkit"
+                                                           : "install a newer toolkit");
+  return false;
+}
+
+// Opens the first GPU that can run kernels. Permission for counters is the driver's, so it answers for all.
+static bool try_gpus(Task *task, Report *report, Environment *environment, bool *can_run) {
+  bool driver_suits = driver_suits_compiler(report, environment);
+  FOR_EACH (gpu, environment->inventory->gpus) {
+    if (!compiler_suits_gpu(report, &environment->compiler, gpu) || !driver_suits || *can_run) continue;
+    Device device;
+    if ((*can_run = device_open(task, gpu, &device))) {
+      bool has_counters = worker_call(task, device.worker, &gpu_counter_access_job, NULL, NULL);
+      environment->counters = has_counters ? AVAILABLE_YES : AVAILABLE_NO;
+      device_close(task, &device);
+    }
+    if (environment->counters != AVAILABLE_YES && !note_lack(task, report)) return false;
+  }
+  return true;
+}
+
+static const char *summary_of(Arena *arena, const Environment *environment, bool can_run) {
   size_t gpus = environment->inventory->gpus.count;
   const char *works = !environment->compiler.major ? "nothing can be compiled"
-                      : !gpus                      ? "kernels can be compiled, but not run"
+                      : !can_run                   ? "kernels can be compiled, but not run"
                       : environment->counters == AVAILABLE_YES
                           ? "kernels can be compiled, run and profiled"
                           : "kernels can be compiled and run, but counters cannot be read";
@@ -68,15 +76,12 @@ bool general_list_gpus(Task *task, const Request *request, Report *report) {
   if (!workers_run(task, (WorkerRole){WORKER_COMPILER}, &nvrtc_describe_job, NULL, &environment->compiler) &&
       !note_lack(task, report))
     return false;
-  if (inventory->gpus.count) {
-    if (!workers_run(task, (WorkerRole){WORKER_GPU}, &gpu_usage_job, inventory, &environment->usage))
-      return false;
-    // Permission is the driver's to give, so one GPU answers for all.
-    environment->counters = try_counters(task, inventory->gpus.items) ? AVAILABLE_YES : AVAILABLE_NO;
-    if (environment->counters == AVAILABLE_NO && !note_lack(task, report)) return false;
-  }
-  check_versions(report, environment);
+  bool can_run = false;
+  if (inventory->gpus.count &&
+      !(workers_run(task, (WorkerRole){WORKER_GPU}, &gpu_usage_job, inventory, &environment->usage) &&
+        try_gpus(task, report, environment, &can_run)))
+    return false;
   report->environment = environment;
-  report->summary = summary_of(task->arena, environment);
+  report->summary = summary_of(task->arena, environment, can_run);
   return !request->pytorch || report_pytorch(task, report, environment);
 }

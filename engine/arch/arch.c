@@ -1,6 +1,7 @@
 #include "engine/arch/arch.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 
 // From the CUDA Programming Guide's table of compute capabilities.
@@ -14,19 +15,22 @@ static const Architecture architectures[] = {
     {120, "Blackwell", 1536, 24, 100, 99, 1},  {121, "Blackwell", 1536, 24, 100, 99, 1},
 };
 
-// Matched against the start of a squeezed name, so a longer name stands before its own prefix.
+// Shell patterns for the start of a squeezed name. No further digit may follow, since an A10 is not an A100.
 static const struct {
-  const char *prefix;
   int capability;
+  const char *models;
 } products[] = {
-    {"p100", 60},       {"v100", 70},       {"t4", 75},         {"rtx20", 75},   {"a100", 80},
-    {"a800", 80},       {"a30", 80},        {"a10", 86},        {"a40", 86},     {"rtxa", 86},
-    {"a6000", 86},      {"rtx30", 86},      {"l4", 89},         {"l20", 89},     {"rtx40", 89},
-    {"rtx6000ada", 89}, {"rtx5000ada", 89}, {"h100", 90},       {"h20", 90},     {"h800", 90},
-    {"gh200", 90},      {"b100", 100},      {"b200", 100},      {"gb200", 100},  {"b300", 103},
-    {"gb300", 103},     {"rtx505", 120},    {"rtx506", 120},    {"rtx507", 120}, {"rtx508", 120},
-    {"rtx509", 120},    {"rtxpro", 120},    {"gb10", 121},      {"turing", 75},  {"ampere", 80},
-    {"ada", 89},        {"hopper", 90},     {"blackwell", 100},
+    {60, "p100"},
+    {70, "v100"},
+    {75, "t4 rtx20[5-8]0 turing"},
+    {80, "a100 a800 a30 ampere"},
+    {86, "a2 a10 a16 a40 a[1-6][05]00 rtxa[1-6][05]00 rtx30[5-9]0"},
+    {89, "l4 l20 l40 rtx40[5-9]0 rtx[1-6]???ada ada"},
+    {90, "h20 h100 h200 h800 gh200 hopper"},
+    {100, "b100 b200 gb200 blackwell"},
+    {103, "b300 gb300"},
+    {120, "rtx50[5-9]0 rtxpro[1-6][05]00"},
+    {121, "gb10"},
 };
 
 const Architecture *arch_of(int capability) {
@@ -41,12 +45,30 @@ static const char *skip_prefixes(const char *text, const char *const *prefixes) 
   return text;
 }
 
+// Letters and digits in lower case. A gap between two numbers stays, as in "a100 80gb", but not a point.
+static const char *squeezed(Arena *arena, const char *name) {
+  Text text = {arena};
+  for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
+    bool parts_numbers = text.size && *at != '.' && isdigit(at[-1]) && isdigit(at[1]);
+    if (isalnum(*at) || parts_numbers) text_repeat(&text, isalnum(*at) ? (char)tolower(*at) : ' ', 1);
+  }
+  return text_string(&text);
+}
+
+static int capability_of_product(Arena *arena, const char *name) {
+  for (size_t i = 0; i < COUNT_OF(products); i++) {
+    Strings models = str_split(arena, products[i].models, ' ');
+    FOR_EACH (model, models)
+      if (!fnmatch(*model, name, 0) || !fnmatch(str_printf(arena, "%s[!0-9]*", *model), name, 0))
+        return products[i].capability;
+  }
+  return 0;
+}
+
 bool target_parse(Task *task, const char *text, Target *target, bool *is_product) {
-  Text squeezed = {task->arena};
-  for (const char *at = text; *at; at++)
-    if (isalnum((unsigned char)*at)) text_repeat(&squeezed, (char)tolower((unsigned char)*at), 1);
-  const char *name = skip_prefixes(
-      text_string(&squeezed), (const char *const[]){"nvidia", "geforce", "tesla", "sm", "compute", NULL});
+  const char *name =
+      skip_prefixes(squeezed(task->arena, text),
+                    (const char *const[]){"nvidia", "geforce", "tesla", "sm", "compute", NULL});
   char *suffix;
   long capability = strtol(name, &suffix, 10);
   *is_product = false;
@@ -54,12 +76,8 @@ bool target_parse(Task *task, const char *text, Target *target, bool *is_product
     *target = (Target){(int)capability, *suffix};
     return true;
   }
-  for (size_t i = 0; i < COUNT_OF(products); i++) {
-    if (!str_starts(name, products[i].prefix)) continue;
-    *target = (Target){products[i].capability, 0};
-    *is_product = true;
-    return true;
-  }
+  *target = (Target){capability_of_product(task->arena, name)};
+  if (target->capability) return *is_product = true;
   return FAIL(
       task,
       "target \"%s\" is not known; send an architecture such as sm_80, sm_90a or sm_100, or a product "

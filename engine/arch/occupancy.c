@@ -2,11 +2,13 @@
 
 #include <cuda_occupancy.h>
 
-static OccupancyLimit limit_of(unsigned factors) {
-  if (factors & OCC_LIMIT_WARPS) return LIMIT_WARPS;
-  if (factors & OCC_LIMIT_REGISTERS) return LIMIT_REGISTERS;
-  if (factors & OCC_LIMIT_SHARED_MEMORY) return LIMIT_SHARED_MEMORY;
-  return factors & OCC_LIMIT_BLOCKS ? LIMIT_BLOCKS : LIMIT_BARRIERS;
+// Not from limitingFactors, which keeps the other limits' bits when barriers are a tighter one.
+static OccupancyLimit limit_of(const cudaOccResult *result) {
+  int blocks = result->activeBlocksPerMultiprocessor;
+  if (blocks == result->blockLimitWarps) return LIMIT_WARPS;
+  if (blocks == result->blockLimitRegs) return LIMIT_REGISTERS;
+  if (blocks == result->blockLimitSharedMem) return LIMIT_SHARED_MEMORY;
+  return blocks == result->blockLimitBlocks ? LIMIT_BLOCKS : LIMIT_BARRIERS;
 }
 
 Occupancy occupancy_of(int capability, BlockNeeds needs) {
@@ -36,8 +38,7 @@ Occupancy occupancy_of(int capability, BlockNeeds needs) {
     return (Occupancy){.blocks = -1};
   int blocks = result.activeBlocksPerMultiprocessor,
       warps = (needs.threads + WARP_THREADS - 1) / WARP_THREADS;
-  return (Occupancy){blocks, (double)(blocks * warps * WARP_THREADS) / arch->sm_threads,
-                     limit_of(result.limitingFactors)};
+  return (Occupancy){blocks, (double)(blocks * warps * WARP_THREADS) / arch->sm_threads, limit_of(&result)};
 }
 
 const char *occupancy_limit_name(OccupancyLimit limit) {

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -34,6 +36,28 @@ bool file_read(Task *task, const char *path, const char *label, size_t most_byte
   bool ok = read_open_file(task, fd, label, most_bytes, contents);
   close(fd);
   return ok;
+}
+
+static bool decode_utf16(Arena *arena, Bytes *bytes) {
+  size_t room = 2 * bytes->size;
+  char *in = (char *)bytes->data, *start = arena_alloc(arena, room + 1), *out = start;
+  iconv_t decoder = iconv_open("UTF-8", "UTF-16");
+  if ((intptr_t)decoder == -1) return false;
+  bool ok = iconv(decoder, &in, &bytes->size, &out, &room) != (size_t)-1;
+  iconv_close(decoder);
+  *bytes = (Bytes){(const uint8_t *)start, (size_t)(out - start)};
+  return ok;
+}
+
+bool file_read_text(Task *task, const char *path, const char *label, size_t most_bytes, const char **text) {
+  Bytes bytes;
+  if (!file_read(task, path, label, most_bytes, &bytes)) return false;
+  bool is_utf16 = word_is_in((const char *)bytes.data, MIN(bytes.size, 2), "\xff\xfe \xfe\xff");
+  if ((is_utf16 && !decode_utf16(task->arena, &bytes)) || strlen((const char *)bytes.data) != bytes.size)
+    return FAIL(task, "%s is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as UTF-8",
+                label);
+  *text = str_plain_lines(task->arena, (const char *)bytes.data);
+  return true;
 }
 
 bool file_replace(const char *path, Bytes contents) {

@@ -94,6 +94,17 @@ const char *str_trim(Arena *arena, const char *string) {
   return str_copy(arena, string, length);
 }
 
+const char *str_plain_lines(Arena *arena, const char *string) {
+  if (str_starts(string, "\uFEFF")) string += strlen("\uFEFF");
+  Text text = {arena};
+  for (const char *end; (end = strchr(string, '\r')); string = end + 1) {
+    text_add_bytes(&text, string, (size_t)(end - string));
+    if (end[1] != '\n') text_add(&text, "\n");
+  }
+  text_add(&text, string);
+  return text_string(&text);
+}
+
 const char *str_to_utf8(Arena *arena, const char *string, size_t most_bytes) {
   Text text = {arena};
   while (*string) {

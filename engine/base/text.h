@@ -29,6 +29,8 @@ const char *str_vprintf(Arena *arena, const char *format, va_list arguments);
 const char *str_join(Arena *arena, Strings strings, const char *separator);
 Strings str_split(Arena *arena, const char *string, char separator);
 const char *str_trim(Arena *arena, const char *string);
+// Without a byte-order mark, and with \n for each CR LF or lone CR.
+const char *str_plain_lines(Arena *arena, const char *string);
 // Replaces what is not UTF-8 with U+FFFD, and cuts at a character so that at most `most_bytes` remain.
 const char *str_to_utf8(Arena *arena, const char *string, size_t most_bytes);
 // "1.5 KiB"

@@ -5,7 +5,7 @@
 #include "engine/compiler/nvrtc.h"
 
 // Raise this when Build, or what the worker adds to a unit's options, changes.
-enum { CACHE_FORMAT = 1 };
+enum { CACHE_FORMAT = 2 };
 
 static Hash key_of(Arena *arena, const Unit *unit) {
   const char *compiler = toolkit_find()->identity;

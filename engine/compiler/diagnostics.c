@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 enum { QUOTED_SOURCE_INDENT = 2 };
+static const char SEVERITIES[] = "error Error catastrophic internal warning Warning remark note";
 
 // path(line): error: message, or path(line): warning #177-D: message
 static bool read_front_end_line(Arena *arena, const char *line, Diagnostic *diagnostic, bool *is_reported) {
@@ -12,7 +13,8 @@ static bool read_front_end_line(Arena *arena, const char *line, Diagnostic *diag
     int number = (int)strtol(open + 1, &rest, 10);
     if (!isdigit((unsigned char)open[1]) || !str_starts(rest, "): ")) continue;
     const char *severity = rest + strlen("): "), *message = strstr(severity, ": ");
-    if (!message) return false;
+    // A file's name can look like this too.
+    if (!message || !word_is_in(severity, strcspn(severity, " :"), SEVERITIES)) continue;
     diagnostic->is_error = memmem(severity, (size_t)(message - severity), "rror", 4) != NULL;
     *is_reported = diagnostic->is_error || str_starts(severity, "warning") || str_starts(severity, "Warning");
     diagnostic->message = message + 2;
@@ -50,8 +52,10 @@ static void read_continuation(Arena *arena, const char *line, Diagnostic *diagno
     if (!diagnostic->column) diagnostic->column = (int)indent + 1 - QUOTED_SOURCE_INDENT;
   } else if (strstr(line, "instantiation of ") || strstr(line, "generation of ")) {
     read_instantiation(arena, line, diagnostic);
-  } else if (str_starts(line + indent, "argument types are:")) {
-    diagnostic->message = str_printf(arena, "%s; %s", diagnostic->message, line + indent);
+  } else if (str_starts(line + indent, "argument types are:") ||
+             str_starts(line + indent, "operand types are:")) {
+    diagnostic->message = str_printf(arena, "%s%s %s", diagnostic->message,
+                                     str_ends(diagnostic->message, ":") ? "" : ";", line + indent);
   }
 }
 

@@ -57,8 +57,22 @@ static bool refuse(Task *task, const char *flag) {
   return FAIL(task, "the flag \"%s\" is not allowed; send one flag an item, from: %s", flag, allowed.data);
 }
 
+// -Ipath, -DNAME and -UNAME have their values attached.
+static size_t name_length(const char *word) {
+  return word[0] == '-' && word[1] && strchr("IDU", word[1]) ? 2 : strcspn(word, "= ");
+}
+
+static bool holds_flag(Arena *arena, const char *value) {
+  Strings words = str_split(arena, value, ' ');
+  FOR_EACH (word, words)
+    if (rule_for(str_copy(arena, *word, name_length(*word)))) return word > words.items;
+  return false;
+}
+
 static bool check_value(Task *task, const FlagRule *rule, const char *name, const char *value) {
   if (!value || !*value) return FAIL(task, "the flag %s needs a value", name);
+  if (holds_flag(task->arena, value))
+    return FAIL(task, "\"%s\" after %s holds another flag; send one flag an item", value, name);
   if (str_equal(rule->values, "*"))
     return !strpbrk(value, "\r\n") || FAIL(task, "the value of %s must be on one line", name);
   if (str_equal(rule->values, "#"))
@@ -97,10 +111,9 @@ bool flags_parse(Task *task, Strings words, const char *workspace, Flags *flags)
   *flags = (Flags){0};
   for (size_t i = 0; i < words.count; i++) {
     const char *word = str_trim(task->arena, words.items[i]);
-    bool is_attached = word[0] == '-' && word[1] && strchr("IDU", word[1]); // -Ipath
-    size_t length = is_attached ? 2 : strcspn(word, "= ");
+    size_t length = name_length(word);
     const char *name = str_copy(task->arena, word, length), *value = NULL;
-    if (word[length]) value = str_trim(task->arena, word + length + !is_attached);
+    if (word[length]) value = str_trim(task->arena, word + length + (word[length] == '='));
     const FlagRule *rule = rule_for(name);
     if (!rule || (value && !rule->values)) return refuse(task, word);
     if (rule->values && !value && i + 1 < words.count) value = words.items[++i];

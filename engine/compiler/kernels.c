@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <libiberty/demangle.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 static const char *demangle(Arena *arena, const char *symbol, int options) {
   static const char unnamed[] = "(anonymous namespace)::";
@@ -36,6 +37,21 @@ const char *kernel_signature(Arena *arena, const Declaration *declaration, const
   return str_printf(arena, "%s(%s)", name, span_text(arena, declaration->parameters));
 }
 
+const char *kernel_refusal(Arena *arena, const Source *source, const char *name, const char *complaint) {
+  const Declaration *declaration = kernel_declaration(arena, source, name);
+  if (declaration && declaration->kind == DECLARED_TEMPLATE_KERNEL)
+    return str_printf(
+        arena,
+        "`%s` is not an instance of the template; give every template argument, as in `%s%s<...>` "
+        "(%s). It is declared as: %s",
+        name, declaration->scope, declaration->name, complaint, span_text(arena, declaration->whole));
+  Text kernels = {arena};
+  FOR_EACH (other, source->outline.declarations)
+    if (declares_kernel(other)) text_item(&kernels, ", ", "%s%s", other->scope, other->name);
+  return str_printf(arena, "`%s` is not one kernel of the source (%s); its kernels are: %s", name, complaint,
+                    kernels.size ? kernels.data : "none");
+}
+
 static Kernel name_kernel(Arena *arena, const Source *source, const char *symbol) {
   Kernel kernel = {.symbol = symbol, .name = symbol_demangle(arena, symbol)};
   const Declaration *only = NULL;
@@ -51,12 +67,12 @@ static Kernel name_kernel(Arena *arena, const Source *source, const char *symbol
   return kernel;
 }
 
-// Reads the 32 of "Used 32 registers" when `unit` is " registers".
-static void read_figure(const char *line, const char *unit, int *figure) {
+// The 32 of "Used 32 registers" when `unit` is " registers"; 0 if the line has no such figure.
+static int figure(const char *line, const char *unit) {
   const char *at = strstr(line, unit);
-  if (!at) return;
+  if (!at) return 0;
   while (at > line && isdigit((unsigned char)at[-1])) at--;
-  *figure = (int)strtol(at, NULL, 10);
+  return (int)strtol(at, NULL, 10);
 }
 
 static int in_source_order(const void *left, const void *right) {
@@ -69,7 +85,7 @@ Kernels kernels_read(Arena *arena, const Source *source, const Build *build) {
   static const char entry[] = "Compiling entry function '", properties[] = "Function properties for ";
   Kernels kernels = {0};
   Strings lines = str_split(arena, build->log, '\n');
-  bool is_kernels_own = false; // The functions that a kernel calls have lines of their own.
+  bool is_kernels_own = false; // The functions that a kernel calls follow it, with lines of their own.
   FOR_EACH (line, lines) {
     if (!str_starts(*line, "ptxas")) continue;
     const char *at = strstr(*line, entry);
@@ -80,14 +96,16 @@ Kernels kernels_read(Arena *arena, const Source *source, const Build *build) {
     if (!kernels.count) continue;
     Kernel *kernel = LIST_LAST(kernels);
     if ((at = strstr(*line, properties))) is_kernels_own = str_equal(at + strlen(properties), kernel->symbol);
-    if (!is_kernels_own) continue;
-    read_figure(*line, " bytes stack frame", &kernel->stack_bytes);
-    read_figure(*line, " bytes spill stores", &kernel->spill_store_bytes);
-    read_figure(*line, " bytes spill loads", &kernel->spill_load_bytes);
+    if (is_kernels_own) kernel->stack_bytes += figure(*line, " bytes stack frame");
+    // What a called function spills goes on its caller's stack.
+    if (!kernel->stack_bytes && !is_kernels_own) continue;
+    kernel->spill_store_bytes += figure(*line, " bytes spill stores");
+    kernel->spill_load_bytes += figure(*line, " bytes spill loads");
     if (!strstr(*line, ": Used ")) continue;
-    read_figure(*line, " registers", &kernel->registers);
-    read_figure(*line, " barriers", &kernel->barriers);
-    read_figure(*line, " bytes smem", &kernel->shared_bytes);
+    kernel->registers = figure(*line, " registers");
+    kernel->barriers = figure(*line, " barriers");
+    kernel->shared_bytes = figure(*line, " bytes smem");
+    kernel->stack_bytes = MAX(kernel->stack_bytes, figure(*line, " bytes cumulative stack size"));
   }
   if (kernels.count) qsort(kernels.items, kernels.count, sizeof(Kernel), in_source_order);
   return kernels;

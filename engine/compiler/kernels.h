@@ -22,5 +22,7 @@ const Kernel *kernels_find(Kernels kernels, const char *symbol);
 const Declaration *kernel_declaration(Arena *arena, const Source *source, const char *name);
 // `name` followed by the parameters as they were declared.
 const char *kernel_signature(Arena *arena, const Declaration *declaration, const char *name);
+// Says why `name` gives no kernel, and what would. `complaint` is the compiler's.
+const char *kernel_refusal(Arena *arena, const Source *source, const char *name, const char *complaint);
 // The C++ name behind a symbol, without parameters.
 const char *symbol_demangle(Arena *arena, const char *symbol);

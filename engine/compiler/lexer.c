@@ -23,7 +23,7 @@ static void advance_to(Cursor *cursor, const char *end) {
 // The length of a backslash and the newline that it hides, or 0.
 static size_t splice_length(const char *at) {
   if (*at != '\\') return 0;
-  size_t length = 1 + strspn(at + 1, " \t\r");
+  size_t length = 1 + strspn(at + 1, " \t");
   return at[length] == '\n' ? length + 1 : 0;
 }
 
@@ -91,7 +91,6 @@ static Token token_at(const Cursor *cursor, const char *end) {
 }
 
 Lexed lex(Arena *arena, const char *text, int line, int column) {
-  if (str_starts(text, "\uFEFF")) text += strlen("\uFEFF");
   Cursor cursor = {text, text, line, column};
   Lexed lexed = {0};
   bool starts_line = true, in_directive = false;

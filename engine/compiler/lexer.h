@@ -32,7 +32,7 @@ typedef struct {
   Tokens comments; // Block comments only, each with its delimiters.
 } Lexed;
 
-// `text` must outlive the result. Its first byte is at `line` and `column`.
+// `text` has plain lines, and must outlive the result. Its first byte is at `line` and `column`.
 Lexed lex(Arena *arena, const char *text, int line, int column);
 
 static inline bool token_is(const Token *token, const char *text) {

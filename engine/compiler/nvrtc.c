@@ -59,6 +59,15 @@ static Bytes fetch(Arena *arena, nvrtcProgram program, nvrtcResult (*get_size)(n
   return (Bytes){(const uint8_t *)data, size};
 }
 
+// The log has a NUL between the assembler's notes and its errors.
+static const char *fetch_log(Arena *arena, nvrtcProgram program) {
+  Bytes raw = fetch(arena, program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog);
+  Text log = {arena};
+  for (const char *at = (const char *)raw.data, *end = at + raw.size; at < end; at += strlen(at) + 1)
+    text_add(&log, at);
+  return text_string(&log);
+}
+
 static Strings options_for(Arena *arena, const Unit *unit, const CompilerDescription *compiler) {
   Strings options = {0};
   FOR_EACH (option, unit->options) LIST_PUSH(arena, &options, *option);
@@ -83,11 +92,10 @@ static nvrtcResult compile_program(Arena *arena, const Unit *unit, Strings optio
   if (result != NVRTC_SUCCESS) return result;
   FOR_EACH (name, unit->names) nvrtc.nvrtcAddNameExpression(program, *name);
   result = nvrtc.nvrtcCompileProgram(program, (int)options.count, options.items);
-  *build = (Build){
-      .ok = result == NVRTC_SUCCESS,
-      .log = (const char *)fetch(arena, program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog).data,
-      .ptx = (const char *)fetch(arena, program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX).data,
-      .cubin = fetch(arena, program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN)};
+  *build = (Build){.ok = result == NVRTC_SUCCESS,
+                   .log = fetch_log(arena, program),
+                   .ptx = (const char *)fetch(arena, program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX).data,
+                   .cubin = fetch(arena, program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN)};
   FOR_EACH (name, unit->names) {
     const char *symbol = "";
     if (build->ok) nvrtc.nvrtcGetLoweredName(program, *name, &symbol);
@@ -124,6 +132,9 @@ static bool compile(Task *task, const void *request, void *reply) {
   nvrtcResult result = compile_program(task->arena, unit, options, build);
   if (result == NVRTC_ERROR_COMPILATION && !*build->ptx && strstr(build->log, "ptx input, line"))
     recover_ptx(task->arena, unit, options, build);
+  if (result == NVRTC_ERROR_COMPILATION && str_starts(build->log, "Command-line error") &&
+      strstr(build->log, "--nv_arch")) // A suffix that the architecture does not have.
+    return refuse_target(task, &compiler);
   if (result == NVRTC_SUCCESS || result == NVRTC_ERROR_COMPILATION) return true;
   const char *log = str_trim(task->arena, build->log ? build->log : "");
   if (result != NVRTC_ERROR_INVALID_OPTION)

@@ -165,7 +165,8 @@ static void scan_statement(Scanner *scanner, Span whole) {
   Span statement = without_template_header(whole);
   if (statement.end - statement.first < 2) return;
   if (token_is(statement.first, "using") && starts_declarator(statement.first + 1)) {
-    declare(scanner, DECLARED_TYPE, statement.first + 1, whole);
+    declare(scanner, DECLARED_TYPE, statement.first + 1, whole)->value =
+        (Span){statement.first + 3, statement.end};
   } else if (token_is(statement.first, "typedef")) {
     const Token *bracket = find_outside_brackets(statement, "["),
                 *name = (bracket ? bracket : statement.end) - 1;
@@ -175,10 +176,20 @@ static void scan_statement(Scanner *scanner, Span whole) {
   }
 }
 
+static void scan_enumerator(Scanner *scanner, const Token *name) {
+  Declaration *enumerator = declare(scanner, DECLARED_ENUMERATOR, name, (Span){name, name + 1});
+  if (!token_is(name + 1, "=")) return;
+  const Token *end = name + 2;
+  while (end->kind != TOKEN_END && !token_is_in(end, ", }")) end = step(end);
+  enumerator->value = (Span){name + 2, end};
+}
+
 static void scan_inside_braces(Scanner *scanner, const Token *token) {
   State *state = &scanner->state;
-  if (state->outermost == BRACES_ENUM && token->kind == TOKEN_NAME && token_is_in(token - 1, "{ ,"))
-    declare(scanner, DECLARED_ENUMERATOR, token, (Span){token, token + 1});
+  if (state->outermost == BRACES_ENUM) state->parentheses += token_is(token, "(") - token_is(token, ")");
+  if (state->outermost == BRACES_ENUM && !state->parentheses && token->kind == TOKEN_NAME &&
+      token_is_in(token - 1, "{ ,"))
+    scan_enumerator(scanner, token);
   state->depth += token_is(token, "{") - token_is(token, "}");
   if (!state->depth && state->outermost <= BRACES_OTHER_BODY) state->statement = NULL;
 }

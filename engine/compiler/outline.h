@@ -22,7 +22,7 @@ typedef struct {
   int file;
   const Token *at; // The name.
   Span whole;      // From the declaration's first token; a kernel's ends after its parameters.
-  Span value;      // A macro's replacement or a constant's initialiser.
+  Span value;      // A macro's replacement, or what follows the = of a constant, an enumerator or an alias.
   Span parameters; // Inside the parentheses of a kernel or a function macro.
 } Declaration;
 

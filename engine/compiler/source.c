@@ -30,14 +30,6 @@ static void add_file(Arena *arena, Source *source, const char *path, const char 
   LIST_PUSH(arena, &source->files, file);
 }
 
-static bool read_text(Task *task, const char *path, const char *label, const char **text) {
-  Bytes bytes;
-  if (!file_read(task, path, label, MOST_SOURCE_BYTES, &bytes)) return false;
-  *text = (const char *)bytes.data;
-  return strlen(*text) == bytes.size ||
-         FAIL(task, "%s holds NUL bytes, so it is binary or UTF-16; save it as UTF-8", label);
-}
-
 static void replace(const SourceFile *file, Span span, const char *text) {
   for (const Token *token = span.first; token < span.end; token++)
     file->replacements[token - file->lexed.tokens.items] = token == span.first ? text : "";
@@ -45,11 +37,10 @@ static void replace(const SourceFile *file, Span span, const char *text) {
 
 // A name that can stand between quotes in an #include, and in the compiler's own tables.
 static const char *compiler_path(Arena *arena, const char *path) {
-  char *plain = str_copy(arena, path, strlen(path));
-  for (char *at = plain; *at; at++)
-    if (*at == '"' || *at == '\\' || !isprint((unsigned char)*at))
-      *at = (char)('a' + (unsigned char)*at % 26);
-  return plain;
+  Text plain = {arena};
+  for (const unsigned char *at = (const unsigned char *)path; *at; at++)
+    text_printf(&plain, isprint(*at) && !strchr("\"\\%", *at) ? "%c" : "%%%02x", *at);
+  return text_string(&plain);
 }
 
 static const char *find_include(Arena *arena, const Source *source, const char *beside, const char *name) {
@@ -66,6 +57,8 @@ static bool follow_include(Task *task, Source *source, SourceFile file, Span ope
   const char *start = operand.first->start + 1, *name = str_copy(arena, start, strcspn(start, "\">\n"));
   const char *beside = path_directory(arena, path_join(arena, source->workspace, file.label));
   const char *path = find_include(arena, source, is_quoted ? beside : NULL, name), *text;
+  // The compiler would look beside a symbolic link's target, and the cache would not know what it found.
+  if (!path && is_quoted) path = find_include(arena, source, path_directory(arena, file.path), name);
   if (path && str_starts(path, toolkit_find()->include)) return true;
   const char *included = path ? compiler_path(arena, path) : C_LIBRARY_HEADER;
   if (path || str_is_in(name, C_LIBRARY_NAMES))
@@ -73,7 +66,7 @@ static bool follow_include(Task *task, Source *source, SourceFile file, Span ope
   if (!path || source_file_at(source, included)) return true;
   if (source->files.count == MOST_FILES) return FAIL(task, "the source includes over %d files", MOST_FILES);
   const char *label = path_relative(source->workspace, path);
-  if (!read_text(task, path, label, &text)) return false;
+  if (!file_read_text(task, path, label, MOST_SOURCE_BYTES, &text)) return false;
   add_file(arena, source, included, label, text);
   return true;
 }
@@ -81,8 +74,8 @@ static bool follow_include(Task *task, Source *source, SourceFile file, Span ope
 static bool follow_includes(Task *task, Source *source, SourceFile file) {
   FOR_EACH (token, file.lexed.tokens) {
     if (!token->in_directive) continue;
-    if (token_is(token, "__has_include") && source->flags.include_directories.count)
-      source->reads_disk = true;
+    if (token_is(token, "__has_include") && token_is(token + 1, "("))
+      source->reads_disk |= source->flags.include_directories.count || !token_is(token + 2, "<");
     if (!token->starts_line || !token_is(token + 1, "include")) continue;
     Span operand = {token + 2, directive_end(token)};
     if (operand.first < operand.end && !follow_include(task, source, file, operand)) return false;
@@ -105,7 +98,8 @@ bool source_load(Task *task, const char *workspace, const char *path, const char
   *source = (Source){.flags = flags, .workspace = workspace};
   if (!toolkit_require(task)) return false;
   const char *full = path_join(arena, workspace, path ? path : "source.cu");
-  if (path && !read_text(task, full, path, &text)) return false;
+  if (!path) text = str_plain_lines(arena, text);
+  if (path && !file_read_text(task, full, path, MOST_SOURCE_BYTES, &text)) return false;
   if (strlen(text) > MOST_SOURCE_BYTES)
     return FAIL(task, "the source is over the limit of %s", str_bytes(arena, MOST_SOURCE_BYTES));
   const char *real = path ? path_real(arena, full) : "/cuda-mcp/source.cu";
@@ -114,6 +108,14 @@ bool source_load(Task *task, const char *workspace, const char *path, const char
   for (size_t i = 0; i < source->files.count; i++)
     if (!follow_includes(task, source, source->files.items[i])) return false;
   return true;
+}
+
+// As a local, a member, a type or a template parameter.
+static bool is_declared_at(const Token *name) {
+  bool follows_type =
+      name[-1].kind == TOKEN_NAME && !name[-1].in_directive && !token_is_in(name - 1, "return case const");
+  return !name->in_directive &&
+         (token_is(name + 1, "=") || (follows_type && token_is_in(name + 1, ", ; > ) {")));
 }
 
 // A name that the source tests in a directive, or uses as a macro is used, without defining it.
@@ -125,21 +127,22 @@ static bool expects_macro(const Source *source, const char *name) {
       const Token *line = token;
       while (!line->starts_line) line--;
       if (token->in_directive && token_is_in(line + 1, "if ifdef ifndef elif")) return true;
-      if (token > file->lexed.tokens.items &&
-          token_is_in(token - 1, "int unsigned size_t bool typename class"))
-        return false; // A local or a template parameter.
+      if (token > file->lexed.tokens.items && is_declared_at(token)) return false;
       is_used = true;
     }
   }
   return is_used && is_capitals;
 }
 
+static bool is_settable(const Declaration *declaration) {
+  return declaration->kind != DECLARED_FUNCTION_MACRO && declaration->value.first;
+}
+
 bool source_set(Arena *arena, Source *source, const char *name, const char *value) {
   bool found = false;
   FOR_EACH (declaration, source->outline.declarations) {
     bool is_macro = declaration->kind == DECLARED_MACRO;
-    if ((!is_macro && declaration->kind != DECLARED_CONSTANT) || !str_equal(declaration->name, name))
-      continue;
+    if (!is_settable(declaration) || !str_equal(declaration->name, name)) continue;
     const SourceFile *file = &source->files.items[declaration->file];
     if (is_macro)
       replace(file, (Span){declaration->at, declaration->value.end}, str_printf(arena, "%s %s", name, value));
@@ -147,7 +150,7 @@ bool source_set(Arena *arena, Source *source, const char *name, const char *valu
       replace(file, declaration->value, value);
     found = true;
   }
-  if (found || !expects_macro(source, name)) return found;
+  if (found || outline_find(&source->outline, name) || !expects_macro(source, name)) return found;
   source_define(arena, source, name, value);
   return true;
 }
@@ -160,8 +163,7 @@ void source_define(Arena *arena, Source *source, const char *name, const char *v
 Strings source_settable_names(Arena *arena, const Source *source) {
   Strings names = {0};
   FOR_EACH (declaration, source->outline.declarations)
-    if (declaration->kind == DECLARED_MACRO || declaration->kind == DECLARED_CONSTANT)
-      LIST_PUSH(arena, &names, declaration->name);
+    if (is_settable(declaration)) LIST_PUSH(arena, &names, declaration->name);
   return names;
 }
 

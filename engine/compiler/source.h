@@ -34,7 +34,8 @@ typedef struct {
 // Give `path` or `text`.
 bool source_load(Task *task, const char *workspace, const char *path, const char *text, Flags flags,
                  Source *source);
-// Gives a macro or a file-level constant another value. False if the source has no such thing.
+// Gives a macro, a file-level constant or a `using` alias another value. False if the source has no such
+// thing.
 bool source_set(Arena *arena, Source *source, const char *name, const char *value);
 // Defines a macro that the source does not.
 void source_define(Arena *arena, Source *source, const char *name, const char *value);

@@ -145,6 +145,9 @@ static bool declare_name(DeviceCode *code, Span span, const Token *token, const 
   bool is_empty_buffer = symbol && symbol->kind == SYMBOL_BUFFER && value_is_known(symbol->value) &&
                          !code->problem->buffers.items[symbol->value.buffer].has_contents;
   if (symbol) return (is_local && is_empty_buffer) || declare_symbol(code, name, symbol, at);
+  if (!is_local && token_is_in(token, "threadIdx blockIdx blockDim gridDim"))
+    return SCOPE_FAIL(code->scope, at, "`%s` is the kernel's own; here, compute from the element's indices",
+                      name);
   if (is_local || token_is_in(token, TYPE_WORDS) || is_math_function(name) || str_equal(name, "void"))
     return true;
   const Type *builtin = type_builtin(arena, name);
@@ -195,6 +198,10 @@ const char *device_code_translate(DeviceCode *code, Span span) {
   LIST_PUSH(arena, code->slices, span);
   // Each token gets a line, so that a line number in an error is a token's index.
   for (const Token *token = span.first, *end; token < span.end; token = end) {
+    FOR_EACH (element, code->atomic) {
+      if (token == element->end) text_add(&text, ")");
+      if (token == element->first) text_add(&text, "cuda_mcp::atomically(");
+    }
     size_t size = size_named_at(code, token);
     if (size) {
       end = token + 4;

@@ -20,6 +20,7 @@ typedef struct {
   Strings bound;     // The names that are declared already.
   Text declarations; // For the start of the kernel.
   Text cleanup;      // For after it.
+  Slices atomic;     // The elements whose updates must be atomic.
 } DeviceCode;
 
 // The code as C++, or NULL on failure. It is incomplete while the scope has questions pending.

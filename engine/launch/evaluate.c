@@ -82,18 +82,34 @@ static Value refuse_lookup(Scope *scope, const Lookup *lookup, const Token *at) 
   FOR_EACH (declaration, scope->source->outline.declarations) LIST_PUSH(arena, &known, declaration->name);
   const char *nearest = str_nearest(name, known);
   const char *advice =
-      lookup->kind == LOOKUP_VALUE && !token_is(at + 1, "(")
-          ? str_printf(arena, "; declare it first, as in `int %s = 1024;` or `float %s[n];`", name, name)
-          : "";
+      lookup->kind != LOOKUP_VALUE ? ""
+      : token_is(at + 1, "(")
+          ? "; a script has ceil_div, min, max and the functions of <cmath>"
+          : str_printf(arena, "; declare it first, as in `int %s = 1024;` or `float %s[n];`", name, name);
   if (nearest && !str_equal(nearest, name)) advice = str_printf(arena, "; did you mean `%s`?", nearest);
   return FAILED(scope, at, "`%s` is declared neither in the script nor in the source%s", name, advice);
+}
+
+// A macro such as sqrtf(2 / M_PI) is no constant to the compiler, but its expansion is one here.
+static Value evaluate_macro(Scope *scope, const char *name, const Token *at) {
+  const Declaration *macro = outline_find(&scope->source->outline, name);
+  if (scope->is_expansion || !macro || macro->kind != DECLARED_MACRO) return (Value){VALUE_FAILED};
+  Value expansion = evaluate_lookup(scope, LOOKUP_MACRO, name, at);
+  if (!value_is_known(expansion)) return expansion;
+  const Expression *expression =
+      script_parse_expression(scope->task, scope->script, (const char *)expansion.bytes);
+  Scope inner = {scope->task, scope->script, scope->source, scope->lookups, .is_expansion = true};
+  return expression ? evaluate(&inner, expression) : (Value){VALUE_FAILED};
 }
 
 Value evaluate_lookup(Scope *scope, LookupKind kind, const char *text, const Token *at) {
   if (!text) return PENDING;
   const Lookup *lookup = lookups_ask(arena_of(scope), scope->lookups, kind, text);
   if (!lookup->answered) return PENDING;
-  if (lookup->error) return refuse_lookup(scope, lookup, at);
+  if (lookup->error) {
+    Value value = kind == LOOKUP_VALUE ? evaluate_macro(scope, text, at) : (Value){VALUE_FAILED};
+    return value.kind == VALUE_FAILED ? refuse_lookup(scope, lookup, at) : value;
+  }
   Value answer = {VALUE_RECORD, lookup->type, .bytes = lookup->value.data};
   if (kind != LOOKUP_VALUE) return answer;
   if (lookup->type->kind == TYPE_POINTER)
@@ -362,7 +378,19 @@ static Value convert(Scope *scope, const Expression *expression, Value value, co
   return value;
 }
 
-// From the operands of `list`, starting at `first`. As in C, missing members are zero; dim3's are one.
+// What a record's missing members are: zero as in C, one for dim3, or what the source's struct declares.
+static Value default_record(Scope *scope, const Type *type, const Token *at) {
+  static const uint32_t ones[] = {1, 1, 1};
+  Arena *arena = arena_of(scope);
+  if (str_equal(type->name, "dim3")) return (Value){VALUE_RECORD, type, .bytes = (const uint8_t *)ones};
+  if (type->kind != TYPE_STRUCT || type_builtin(arena, type->name))
+    return (Value){VALUE_RECORD, type, .bytes = arena_alloc(arena, type->bytes)};
+  Value value = evaluate_lookup(scope, LOOKUP_VALUE, str_printf(arena, "%s{}", type->name), at);
+  if (value.kind == VALUE_PENDING || (value_is_known(value) && types_match(value.type, type))) return value;
+  return FAILED(scope, at, "give all %zu members of %s", type->fields.count, type->name);
+}
+
+// From the operands of `list`, starting at `first`.
 static Value evaluate_record(Scope *scope, const Expression *list, size_t first, const Type *type,
                              Conversion conversion) {
   Arena *arena = arena_of(scope);
@@ -376,9 +404,17 @@ static Value evaluate_record(Scope *scope, const Expression *list, size_t first,
     return FAILED(scope, list->at, "%s takes %s", type->name, str_count(arena, members, "value"));
   if (given && type->kind != TYPE_ARRAY && type->kind != TYPE_STRUCT)
     return evaluate_as(scope, operand(list, first), type, conversion);
+  if (given && token_is(list->at, "(") && list->kind == EXPRESSION_BRACES && !type_builtin(arena, type->name))
+    return FAILED(scope, list->at, "a script runs no constructor; give the members of %s in order, in braces",
+                  type->name);
   uint8_t *bytes = arena_alloc(arena, type->bytes);
   Value record = {VALUE_RECORD, type, .bytes = bytes};
-  if (str_equal(type->name, "dim3")) memcpy(bytes, (uint32_t[]){1, 1, 1}, type->bytes);
+  if (given < members) {
+    Value defaults = default_record(scope, type, list->at);
+    if (defaults.kind == VALUE_FAILED) return defaults;
+    if (value_is_known(defaults)) memcpy(bytes, defaults.bytes, type->bytes);
+    record.kind = defaults.kind;
+  }
   for (size_t i = 0; i < given; i++) {
     Field field = type->kind == TYPE_ARRAY ? (Field){"", type->element, i * type->element->bytes}
                                            : type->fields.items[i];

@@ -19,6 +19,7 @@ typedef struct {
   const Source *source;
   Lookups *lookups;
   LIST(Symbol) symbols;
+  bool is_expansion; // The expression is a macro's, with no macro left in it.
 } Scope;
 
 #define SCOPE_FAIL(scope, at, ...) SCRIPT_FAIL((scope)->task, (scope)->script, at, __VA_ARGS__)

@@ -4,10 +4,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+typedef LIST(uint64_t) Extents;
+
 typedef struct {
   Format format;
   bool is_big_endian, is_column_major, is_raw;
-  LIST(uint64_t) extents;
+  Extents extents;
   uint64_t count;
   const uint8_t *data;
 } Array;
@@ -60,11 +62,25 @@ static bool read_header(Task *task, Bytes file, const char *label, Format wanted
   return !is_short || FAIL(task, "%s is cut short: it has fewer values than its shape says", label);
 }
 
-// The same count in another shape is fine when either is flat; otherwise it is probably a transposition.
-static bool shapes_agree(const Array *array, const PlanBuffer *buffer) {
-  if (array->count != buffer_values(buffer)) return false;
-  if (array->extents.count != buffer->shape.rank || buffer->layout.lanes.count > 1) return true;
-  return memcmp(array->extents.items, buffer->shape.extents, array->extents.count * sizeof(uint64_t)) == 0;
+// Whether joining neighbours of the `fine` extents gives the `coarse` ones.
+static bool joins_into(Extents fine, Extents coarse) {
+  uint64_t fine_count = 1, coarse_count = 1;
+  size_t used = 0;
+  FOR_EACH (extent, coarse) {
+    for (coarse_count *= *extent; fine_count < coarse_count && used < fine.count;)
+      fine_count *= fine.items[used++];
+    if (fine_count != coarse_count) return false;
+  }
+  return true;
+}
+
+// Any other shape with the same count is probably a transposition.
+static bool shapes_agree(Arena *arena, const Array *array, const PlanBuffer *buffer) {
+  Extents declared = {0};
+  for (size_t i = 0; i < buffer->shape.rank; i++) LIST_PUSH(arena, &declared, buffer->shape.extents[i]);
+  LIST_PUSH(arena, &declared, buffer->layout.lanes.count);
+  return array->count == buffer_values(buffer) &&
+         (joins_into(array->extents, declared) || joins_into(declared, array->extents));
 }
 
 static Value value_at(const Array *array, uint64_t index) {
@@ -82,7 +98,7 @@ bool npy_read(Task *task, Bytes file, const char *label, const PlanBuffer *buffe
   Array array = {0};
   Format first = buffer_lane(buffer, 0).format;
   if (!read_header(task, file, label, first, &array)) return false;
-  if (!shapes_agree(&array, buffer)) {
+  if (!shapes_agree(arena, &array, buffer)) {
     Text shape = {arena}, declared = {arena};
     FOR_EACH (extent, array.extents) text_item(&shape, ", ", "%" PRIu64, *extent);
     for (size_t i = 0; i < buffer->shape.rank; i++)
@@ -90,6 +106,13 @@ bool npy_read(Task *task, Bytes file, const char *label, const PlanBuffer *buffe
     return FAIL(task, "%s has shape (%s), but the buffer is %s%s", label, text_string(&shape), buffer->name,
                 text_string(&declared));
   }
+  // PyTorch users save these formats through an integer view.
+  if (first != FORMAT_F16 && format_is_float(first) && format_bytes(first) < 4 &&
+      !format_is_float(array.format) && format_bytes(array.format) == format_bytes(first))
+    return FAIL(task,
+                "%s holds integers, which could be values or the bits of %s; save values as float32, or bits "
+                "with view(\"V%u\")",
+                label, type_of_format(first)->name, format_bytes(first));
   *contents = (Bytes){array.data, buffer_bytes(buffer)};
   if (buffer->shape.element_bytes == format_bytes(first) && array.format == first && !array.is_big_endian &&
       !array.is_column_major)

@@ -149,8 +149,9 @@ static const Expression *parse_primary(Parser *parser) {
     return inner && parser_require(parser, ")", "here") ? inner : NULL;
   }
   if (first->kind == TOKEN_END || first->kind == TOKEN_PUNCTUATION) {
-    script_error(parser->task, parser->script, first, "expected a value, but found %s",
-                 describe(parser, first));
+    script_error(parser->task, parser->script, first, "expected a value, but found %s%s",
+                 describe(parser, first),
+                 token_is(first, ".") ? "; give a struct's members in order, without their names" : "");
     return NULL;
   }
   parser->token++;

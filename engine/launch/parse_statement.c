@@ -3,11 +3,17 @@
 
 enum { MOST_SCRIPT_BYTES = 1 << 20 };
 
+static const char ALLOCATION_ADVICE[] = "buffers are declared, not allocated: write `float x[n] = random();`";
+static const char SOURCE_ADVICE[] =
+    "types and functions belong in the source, where the script can name them";
+
 static const struct {
   const char *words, *advice;
 } host_code[] = {
-    {"cudaMalloc cudaMallocManaged cudaFree malloc free new delete",
-     "buffers are declared, not allocated: write `float x[n] = random();`"},
+    {"cudaMalloc cudaMallocManaged cudaFree malloc free new delete", ALLOCATION_ADVICE},
+    {"__device__ __managed__ __constant__ __shared__ __global__ extern",
+     "this belongs in the source; a script's buffer is in device memory already: `float x[n] = random();`"},
+    {"cudaFuncSetAttribute", "leave this out: a launch opts into the dynamic shared memory that it asks for"},
     {"cudaMemcpy cudaMemset memcpy memset",
      "a buffer gets its contents where it is declared: `float x[n] = 0;`"},
     {"printf cout", "there is no host output; the tool's `print` argument shows buffers"},
@@ -15,8 +21,7 @@ static const struct {
                                            "the index, as in `float x[n] = 2 * i;`, "
                                            "and write out each launch"},
     {"assert verify", "write `expect y[i] = ...;` to say what a buffer must hold"},
-    {"enum class union template void",
-     "types and functions belong in the source, where the script can name them"},
+    {"enum class union template void", SOURCE_ADVICE},
 };
 
 static void add(Parser *parser, Statement statement) {
@@ -42,11 +47,16 @@ static bool starts_statement(const Token *token) {
   return token_is(token, "expect") || token[1].kind == TOKEN_NAME || token_is(token + 1, "<<<");
 }
 
+static bool is_tolerance(const Token *token) { return token_is(token, "within") && token_is(token + 1, "("); }
+
 // Device code is left to the compiler, so this only finds where it ends.
 static bool parse_device_expression(Parser *parser, Span *code) {
   code->first = parser->token;
   while (parser->token->kind != TOKEN_END && !token_is_in(parser->token, "; , ) ] }") &&
          !starts_statement(parser->token)) {
+    if (is_tolerance(parser->token))
+      return PARSE_FAIL(parser, parser->token,
+                        "the tolerance comes first: `expect within(1e-2, 1e-3) y[i] = ...;`");
     if (!token_is_in(parser->token, "( [ {"))
       parser->token++;
     else if (!skip_brackets(parser))
@@ -173,6 +183,13 @@ static bool parse_expected_element(Parser *parser, ExpectStatement *expect) {
   expect->member.first = parser->token;
   while (token_is(parser->token, ".") && parser->token[1].kind == TOKEN_NAME) parser->token += 2;
   expect->member.end = parser->token;
+  if (token_is(parser->token, "for"))
+    return PARSE_FAIL(parser, parser->token,
+                      "name the buffer without indices: `expect y for (i < n) { y[i] = ...; }`");
+  const Token *brace = parser->token + 1; // A body may follow an =, as a list does.
+  if (token_is(parser->token, "=") && token_is(brace, "{") &&
+      span_find((Span){brace, token_closing(brace)}, "return"))
+    parser->token++;
   expect->form = token_is(parser->token, "{") ? EXPECT_FUNCTION : EXPECT_EXPRESSION;
   if (expect->form == EXPECT_FUNCTION) return parse_device_body(parser, &expect->code);
   return (parser_accept(parser, "==") || parser_require(parser, "=", "and the wanted value")) &&
@@ -182,7 +199,7 @@ static bool parse_expected_element(Parser *parser, ExpectStatement *expect) {
 static bool parse_expect(Parser *parser) {
   const Token *keyword = parser->token++, *buffer;
   ExpectStatement expect = {.form = EXPECT_ASSIGNMENTS};
-  if (token_is(parser->token, "within") && token_is(parser->token + 1, "(")) {
+  if (is_tolerance(parser->token)) {
     parser->token += 2;
     if (!parse_list(parser, ")", &expect.tolerance)) return false;
     if (expect.tolerance.count != 2)
@@ -210,24 +227,41 @@ static const Token *launch_chevrons(const Token *token) {
 }
 
 static bool refuse_statement(Parser *parser, const Token *first) {
+  if (token_is(first, "struct")) return PARSE_FAIL(parser, first, "%s", SOURCE_ADVICE);
+  if (strncasecmp(first->start, "cuda", strlen("cuda")) == 0 && token_is(first + 1, "("))
+    return PARSE_FAIL(parser, first,
+                      "leave this out: no host code is run, and every launch is checked for errors");
   if (first->kind == TOKEN_NAME && token_is(first + 1, "("))
     return PARSE_FAIL(parser, first,
                       "a launch is written `%.*s<<<blocks, threads>>>(...);`; no host code is run",
                       first->length, first->start);
-  if (first->kind == TOKEN_NAME && token_is_in(first + 1, "= ["))
+  if (first->kind == TOKEN_NAME && token_is_in(first + 1, "= [ . += -= *= /= ++ --"))
     return PARSE_FAIL(parser, first,
                       "a name gets its value where it is declared, with a type, as in `int n = 8;` or "
                       "`float x[n] = 0;`; a wanted result starts with `expect`");
   return PARSE_FAIL(parser, first, "expected a declaration, a launch or an `expect`");
 }
 
+static bool check_for_host_code(Parser *parser, const Token *first) {
+  for (size_t i = 0; i < COUNT_OF(host_code); i++)
+    if (token_is_in(first, host_code[i].words)) return PARSE_FAIL(parser, first, "%s", host_code[i].advice);
+  for (const Token *token = first; token->kind != TOKEN_END && !token_is_in(token, "; { ["); token++) {
+    if (token_is(token, "main") && token_is(token + 1, "("))
+      return PARSE_FAIL(parser, token, "write the statements alone, with no function around them");
+    if ((token_is_in(token, "vector device_vector") && token_is(token + 1, "<")) ||
+        (token_is(token, "malloc") && token_is(token + 1, "(")) || token_is(token, "new"))
+      return PARSE_FAIL(parser, token, "%s", ALLOCATION_ADVICE);
+  }
+  return true;
+}
+
 static bool parse_simple_statement(Parser *parser) {
   const Token *first = parser->token, *chevrons = launch_chevrons(first);
   TypeName type;
   if (token_is_in(first, "using typedef")) return parse_alias(parser);
-  if (token_is(first, "cudaDeviceSynchronize")) return parser->token++, skip_brackets(parser);
-  for (size_t i = 0; i < COUNT_OF(host_code); i++)
-    if (token_is_in(first, host_code[i].words)) return PARSE_FAIL(parser, first, "%s", host_code[i].advice);
+  if (token_is(first, "cudaDeviceSynchronize") && token_is(first + 1, "("))
+    return parser->token++, skip_brackets(parser);
+  if (!check_for_host_code(parser, first)) return false;
   if (chevrons) return parse_launch(parser, chevrons);
   if (parse_type_name(parser, &type) && parser->token->kind == TOKEN_NAME)
     return parse_declarators(parser, type);

@@ -212,23 +212,6 @@ static const char *launched_kernel(Planner *planner, Span written) {
   return strchr(chosen, '<') && (is_only || !is_launched) ? chosen : scope_spell(planner->scope, written);
 }
 
-static bool refuse_kernel(Planner *planner, const PlanLaunch *launch, const char *complaint) {
-  const Source *source = planner->scope->source;
-  const Declaration *declaration = kernel_declaration(planner->arena, source, launch->kernel);
-  if (declaration && declaration->kind == DECLARED_TEMPLATE_KERNEL)
-    return SCOPE_FAIL(planner->scope, launch->at,
-                      "`%s` is not an instance of the template; give every template argument, as "
-                      "in `%s<...><<<grid, block>>>` (%s). It is declared as: %s",
-                      launch->kernel, declaration->name, complaint,
-                      span_text(planner->arena, declaration->whole));
-  Text kernels = {planner->arena};
-  FOR_EACH (other, source->outline.declarations)
-    if (declares_kernel(other)) text_item(&kernels, ", ", "%s%s", other->scope, other->name);
-  return SCOPE_FAIL(planner->scope, launch->at,
-                    "`%s` is not one kernel of the source (%s); its kernels are: %s", launch->kernel,
-                    complaint, kernels.size ? kernels.data : "none");
-}
-
 static bool plan_launch(Planner *planner, const Statement *statement) {
   Scope *scope = planner->scope;
   Execution *execution = &planner->out->plan.execution;
@@ -248,7 +231,9 @@ static bool plan_launch(Planner *planner, const Statement *statement) {
     return true;
   }
   if (kernel->error || kernel->type->kind != TYPE_FUNCTION)
-    return refuse_kernel(planner, &launch, kernel->error ? kernel->error : "it is not a function");
+    return SCOPE_FAIL(scope, launch.at, "%s",
+                      kernel_refusal(planner->arena, scope->source, launch.kernel,
+                                     kernel->error ? kernel->error : "it is not a function"));
   if (!plan_arguments(planner, statement->launch.arguments, kernel->type, &launch, &is_pending))
     return FAIL(scope->task, "%s\nThe kernel is %s", scope->task->failure.message,
                 signature_of(planner, launch.kernel, kernel->type));
@@ -287,6 +272,12 @@ static bool plan_indices(Planner *planner, Expectation *expectation, bool *is_pe
                       3 * (int)buffer->shape.rank, "[i][j][k][p][q][r]");
   for (size_t i = 0; i < buffer->shape.rank; i++) {
     const Expression *index = expect->indices.items[i];
+    // As a constant it would quietly check one slice.
+    if (index->kind == EXPRESSION_NAME && token_is_in(index->at, "i j k") && !index_name(planner, index))
+      return SCOPE_FAIL(scope, index->at,
+                        "`%c` is a scalar of the script; give this index another name, or write `%c + 0` for "
+                        "that one position",
+                        *index->at->start, *index->at->start);
     Axis axis = {index_name(planner, index), buffer->shape.extents[i]};
     Value position = axis.name ? value_integer(FORMAT_I64, 0) : evaluate_count(scope, index, 0, "an index");
     if (!track(position, is_pending))

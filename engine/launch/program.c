@@ -82,9 +82,9 @@ static bool finish_kernel_code(Builder *builder) {
   program->build = builder->kernel_code.build;
   const char *complaint = program->build.ok ? NULL : complaint_about_names(arena, &program->build);
   if (complaint)
-    return FAIL(builder->task,
-                "`%s` does not name one kernel of the source: %s. A template needs all its arguments",
-                str_join(arena, builder->names, "` or `"), complaint);
+    return FAIL(
+        builder->task, "%s",
+        kernel_refusal(arena, &program->source, str_join(arena, builder->names, "` or `"), complaint));
   if (program->build.ok) program->kernels = kernels_read(arena, &program->source, &program->build);
   return true;
 }

@@ -2,6 +2,7 @@
 
 #include "engine/base/hash.h"
 #include "engine/compiler/diagnostics.h"
+#include "engine/launch/updates.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -206,6 +207,7 @@ static bool add_assigning(Reference *reference, const Expectation *expectation) 
     LIST_PUSH(arena, &steps, add_scratch_kernel(reference, expectation, i, "before_assigning"));
     if (needs_second_pass(planned(reference, buffer))) passes = 2;
   }
+  if (!updates_find_shared(reference->scope, reference->problem, expectation, &code.atomic)) return false;
   const char *statements = device_code_translate(&code, expectation->statement->expect.code);
   if (!statements) return false;
   const char *body =
@@ -255,22 +257,37 @@ Unit reference_unit(const Reference *reference, Target target) {
 static const char *advice_for(const Reference *reference, const char *message, const Token *at) {
   Arena *arena = arena_of(reference);
   const char *name = token_text(arena, at);
-  if (strstr(message, "cuda_mcp::View<") || strstr(message, "pointer-to-object type"))
-    return "a buffer takes one index for each of its dimensions, as in `x[i][j]`, and only the buffers that "
-           "a "
-           "reference names before `for` can be assigned";
+  if (strstr(message, "cuda_mcp::View<") || strstr(message, "pointer-to-object type") ||
+      strstr(message, "must be an lvalue"))
+    return "a buffer is not a pointer here: it takes one index for each of its dimensions, as in `x[i][j]`";
+  if (strstr(message, "cuda_mcp::Uniform<")) return "write random() or random(low, high)";
+  if (strstr(message, "cuda_mcp::Normal")) return "write normal() or normal(mean, deviation)";
   if (strstr(message, "modifiable lvalue"))
     return "only the buffers that a reference names after `expect` can be assigned";
   if (!strstr(message, "is undefined")) return message;
   if (str_is_in(name, "random normal"))
     return str_printf(arena, "%s() makes contents; an expect must compute from them", name);
   if (str_equal(name, "load")) return "load(\"x.npy\") must be the whole of a buffer's contents";
-  if (str_equal(name, "rand")) return "write random() or random(low, high)";
+  static const struct {
+    const char *names, *advice;
+  } habits[] = {
+      {"rand randint uniform drand48", "write random() or random(low, high)"},
+      {"randn gaussian", "write normal() or normal(mean, deviation)"},
+      {"zeros ones full fill", "write the value itself, as in `float x[n] = 0;`"},
+      {"arange iota linspace", "write an expression of the index, as in `float x[n] = i;`"},
+      {"sum mean dot matmul", "write the loop, as in `expect y[i] { double s = 0; for (int t = 0; t < n; "
+                              "t++) s += x[i][t]; return s; }`"},
+  };
+  for (size_t i = 0; i < COUNT_OF(habits); i++)
+    if (str_is_in(name, habits[i].names) && token_is(at + 1, "(")) return habits[i].advice;
   if (token_is(at + 1, "("))
     return str_printf(arena,
                       "`%s` is not a <cmath> function; the source's functions cannot be called here, so that "
                       "the reference stays independent of the kernel",
                       name);
+  if (token_is(at + 1, "["))
+    return str_printf(
+        arena, "`%s` is not a buffer that is declared above; the source's arrays cannot be read here", name);
   return str_printf(arena, "`%s` is declared neither in the script nor in the source", name);
 }
 
@@ -291,7 +308,8 @@ void reference_report_error(const Reference *reference, const Build *build) {
   FOR_EACH (step, reference->problem->steps)
     FOR_EACH (place, error->places)
       if (str_ends(place->path, step->symbol))
-        return script_error(scope->task, scope->script, step->at, "%s", error->message);
+        return script_error(scope->task, scope->script, step->at, "%s",
+                            advice_for(reference, error->message, step->at));
   task_record_failure(scope->task, FAILURE_REQUEST, "the script's contents and expects do not compile: %s",
                       error->message);
 }

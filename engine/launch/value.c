@@ -95,7 +95,8 @@ static Value convert_to_integer(Arena *arena, Value number, const Type *to, Conv
   bool is_real = format_is_float(number.type->format), is_huge = !(fabs(real) < 0x1p65);
   Exact whole = is_huge ? 0 : is_real ? (Exact)real : exact(number);
   // -1 is the usual way to write an unsigned type's largest value.
-  bool wraps = !is_real && (conversion == CONVERT_CAST || (!format_is_signed(to->format) && whole < 0));
+  bool wraps = !is_real && (conversion == CONVERT_CAST || (!format_is_signed(to->format) && whole < 0 &&
+                                                           fits(to->format + FORMAT_I8 - FORMAT_U8, whole)));
   if (is_huge || (!wraps && !fits(to->format, whole)))
     return value_problem(str_printf(arena, "%s does not fit in %s", text_of(arena, number), to->name));
   if (conversion == CONVERT_ARGUMENT && is_real && real != (double)whole)

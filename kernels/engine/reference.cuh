@@ -247,6 +247,35 @@ __device__ __forceinline__ void after_assigning(Check check, Bits element, int p
   });
 }
 
+// An element that several passes of a parallel reference update.
+template <class T> struct Atomic {
+  static_assert(sizeof(T) >= 4,
+                "passes that run in parallel cannot share an element of under 4 bytes; move the "
+                "loop inside the braces, where it runs in order");
+  T &value;
+
+  __device__ auto *word() const {
+    if constexpr (is_real<T>)
+      return &value;
+    else if constexpr (sizeof(T) == 8)
+      return (Bits *)&value;
+    else
+      return (unsigned *)&value;
+  }
+
+  __device__ T operator+=(T amount) const { return atomicAdd(word(), amount) + amount; }
+  __device__ T operator-=(T amount) const { return *this += -amount; }
+  __device__ T operator|=(T bits) const { return atomicOr(word(), bits) | bits; }
+  __device__ T operator&=(T bits) const { return atomicAnd(word(), bits) & bits; }
+  __device__ T operator^=(T bits) const { return atomicXor(word(), bits) ^ bits; }
+  __device__ T operator++() const { return *this += 1; }
+  __device__ T operator--() const { return *this -= 1; }
+  __device__ T operator++(int) const { return ++*this - 1; }
+  __device__ T operator--(int) const { return --*this + 1; }
+};
+
+template <class T> __device__ Atomic<T> atomically(T &value) { return {value}; }
+
 // A cast to half or the like rounds, and the result goes on as a double.
 template <Format FORMAT> struct Rounded {
   double value;
@@ -278,6 +307,9 @@ template <class T> __device__ constexpr auto abs(T x) { return x < 0 ? -x : x + 
 template <class A, class B> __device__ constexpr auto ceil_div(A a, B b) {
   return a / b + (a % b != 0 && (a < 0) == (b < 0));
 }
+template <class T, class Low, class High> __device__ constexpr auto clamp(T x, Low low, High high) {
+  return min(max(x, low), high);
+}
 template <class T> __device__ void swap(T &a, T &b) {
   T held = a;
   a = b;
@@ -291,6 +323,30 @@ template <class T> __device__ void swap(T &a, T &b) {
 #include "kernels/engine/math_functions.h"
 #undef UNARY
 #undef BINARY
+__device__ inline double rsqrt(double x) { return 1 / ::sqrt(x); }
+
+using ::fma;
+using ::isfinite;
+using ::isinf;
+using ::isnan;
+using ::ldexp;
+using ::lround;
+using ::signbit;
+
+template <class T> struct numeric_limits;
+#define LIMITS(T, least, smallest, most)                                                                     \
+  template <> struct numeric_limits<T> {                                                                     \
+    static __device__ T lowest() { return least; }                                                           \
+    static __device__ T min() { return smallest; }                                                           \
+    static __device__ T max() { return most; }                                                               \
+    static __device__ T infinity() { return cuda_mcp::is_real<T> ? INFINITY : 0; }                           \
+  };
+LIMITS(float, -FLT_MAX, FLT_MIN, FLT_MAX)
+LIMITS(double, -DBL_MAX, DBL_MIN, DBL_MAX)
+LIMITS(int, INT_MIN, INT_MIN, INT_MAX)
+LIMITS(unsigned, 0, 0, UINT_MAX)
+LIMITS(long long, LLONG_MIN, LLONG_MIN, LLONG_MAX)
+#undef LIMITS
 
 namespace std = ::script;
 

@@ -1,8 +1,9 @@
 // What nvcc gives every file without being asked, and NVRTC does not. Included before each source.
 #pragma once
 
-#define INFINITY (__int_as_float(0x7f800000))
-#define NAN (__int_as_float(0x7fc00000))
+// The front end's own, which unlike __int_as_float are constant expressions.
+#define INFINITY __INFINITY__
+#define NAN __NAN__
 #define HUGE_VALF INFINITY
 #define HUGE_VAL ((double)INFINITY)
 
