@@ -70,7 +70,7 @@ static bool holds_flag(Arena *arena, const char *value) {
 }
 
 static bool check_value(Task *task, const FlagRule *rule, const char *name, const char *value) {
-  if (!value || !*value) return FAIL(task, "the flag %s needs a value", name);
+  if (!*value) return FAIL(task, "the flag %s needs a value", name);
   if (holds_flag(task->arena, value))
     return FAIL(task, "\"%s\" after %s holds another flag; send one flag an item", value, name);
   if (str_equal(rule->values, "*"))
@@ -95,7 +95,7 @@ static void apply(Arena *arena, Flags *flags, const FlagRule *rule, const char *
   case FLAG_IGNORED: break;
   case FLAG_PASSED:
     strings_intern(arena, &flags->options,
-                   value ? str_printf(arena, "%s=%s", rule->option, value) : rule->option);
+                   *value ? str_printf(arena, "%s=%s", rule->option, value) : rule->option);
     break;
   case FLAG_INCLUDE: LIST_PUSH(arena, &flags->include_directories, path_join(arena, workspace, value)); break;
   case FLAG_DEFINE:
@@ -112,11 +112,11 @@ bool flags_parse(Task *task, Strings words, const char *workspace, Flags *flags)
   for (size_t i = 0; i < words.count; i++) {
     const char *word = str_trim(task->arena, words.items[i]);
     size_t length = name_length(word);
-    const char *name = str_copy(task->arena, word, length), *value = NULL;
+    const char *name = str_copy(task->arena, word, length), *value = "";
     if (word[length]) value = str_trim(task->arena, word + length + (word[length] == '='));
     const FlagRule *rule = rule_for(name);
-    if (!rule || (value && !rule->values)) return refuse(task, word);
-    if (rule->values && !value && i + 1 < words.count) value = words.items[++i];
+    if (!rule || (word[length] && !rule->values)) return refuse(task, word);
+    if (rule->values && !word[length] && i + 1 < words.count) value = words.items[++i];
     if (rule->values && !check_value(task, rule, name, value)) return false;
     apply(task->arena, flags, rule, value, workspace);
   }

@@ -107,6 +107,11 @@ static bool names_type(Arena *arena, const Outline *outline, const Declaration *
 
 static bool declare_from_source(DeviceCode *code, const Declaration *declaration, const Token *at) {
   const char *name = declaration->name;
+  if (declaration->kind == DECLARED_TYPE && token_is(at + 1, "<"))
+    return SCOPE_FAIL(
+        code->scope, at,
+        "name this in the script first, as in `auto v = %s<...>::value;` or `using T = %s<...>;`", name,
+        name);
   if (declaration->kind == DECLARED_FUNCTION_MACRO) return declare_macro(code, declaration, at);
   if (names_type(arena_of(code), &code->scope->source->outline, declaration))
     return declare_type(code, name, evaluate_lookup(code->scope, LOOKUP_TYPE, name, at), at);
@@ -131,11 +136,15 @@ static const char *without_colons(Arena *arena, Span span) {
 
 static bool declare_name(DeviceCode *code, Span span, const Token *token, const Token *at) {
   Arena *arena = arena_of(code);
+  const Outline *outline = &code->scope->source->outline;
   const Token *end = end_of_scoped_name(code, token);
   Span whole = {token, end ? end : token + 1};
   const char *name = without_colons(arena, whole);
   if (strings_find(code->bound, name) >= 0) return true;
   LIST_PUSH(arena, &code->bound, name);
+  if (end && names_type(arena, outline, outline_find(outline, token_text(arena, end - 1))))
+    return declare_type(code, name, evaluate_lookup(code->scope, LOOKUP_TYPE, span_text(arena, whole), at),
+                        at);
   if (end)
     return declare_value(code, name, evaluate_lookup(code->scope, LOOKUP_VALUE, span_text(arena, whole), at),
                          at);
@@ -152,7 +161,7 @@ static bool declare_name(DeviceCode *code, Span span, const Token *token, const 
     return true;
   const Type *builtin = type_builtin(arena, name);
   if (builtin) return declare_type(code, name, (Value){VALUE_RECORD, builtin}, at);
-  const Declaration *declaration = outline_find(&code->scope->source->outline, name);
+  const Declaration *declaration = outline_find(outline, name);
   return !declaration || declare_from_source(code, declaration, at);
 }
 

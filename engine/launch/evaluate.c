@@ -54,7 +54,7 @@ static const Symbol *symbol_of_span(const Scope *scope, Span span) {
 const Type *buffer_element(Value buffer) { return type_innermost(buffer.type->element, &(size_t){0}); }
 
 static const char *spell_symbol(Arena *arena, const Symbol *symbol) {
-  if (symbol->kind == SYMBOL_TYPE) return symbol->value.type->name;
+  if (symbol->kind == SYMBOL_TYPE) return symbol->spelling;
   return symbol->value.kind == VALUE_NUMBER ? value_literal(arena, symbol->value)
                                             : token_text(arena, symbol->name);
 }
@@ -314,7 +314,7 @@ static Value call_builtin(Arena *arena, const char *name, const Value *arguments
   return value_convert(arena, is_first ? a : b, type_of_format(value_common_format(a, b)), CONVERT_CAST);
 }
 
-static Value evaluate_record(Scope *scope, const Expression *braces, size_t first, const Type *type,
+static Value evaluate_record(Scope *scope, const Expression *list, size_t first, const Type *type,
                              Conversion conversion);
 
 // make_float4(...), __float2half(x) and T(x) for the script's own T all construct a type.

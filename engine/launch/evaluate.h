@@ -10,7 +10,8 @@ typedef enum { SYMBOL_SCALAR, SYMBOL_BUFFER, SYMBOL_TYPE } SymbolKind;
 typedef struct {
   SymbolKind kind;
   const Token *name;
-  Value value; // A buffer's points to its whole array. A type's has only its `type`.
+  Value value;          // A buffer's points to its whole array. A type's has only its `type`.
+  const char *spelling; // Of a type, as the source knows it.
 } Symbol;
 
 typedef struct {

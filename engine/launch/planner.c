@@ -51,6 +51,24 @@ static bool plan_scalar(Planner *planner, const Statement *statement) {
   return declare(planner, SYMBOL_SCALAR, statement->at, value);
 }
 
+static bool plan_alias(Planner *planner, const Statement *statement) {
+  Scope *scope = planner->scope;
+  TypeName name = statement->alias;
+  if (is_auto(name)) return SCOPE_FAIL(scope, statement->at, "an alias needs a type, not auto");
+  Value type = evaluate_type(scope, name);
+  if (!declare(planner, SYMBOL_TYPE, statement->at, type)) return false;
+  if (!value_is_known(type)) return true;
+  // A Type's own name has no namespace, and an enumeration's is that of its integer.
+  const Symbol *earlier = scope_find(scope, name.span.first);
+  const char *written = earlier && earlier->spelling ? earlier->spelling : scope_spell(scope, name.span);
+  const Type *builtin = type_builtin(planner->arena, written);
+  Text spelling = {planner->arena};
+  text_add(&spelling, builtin ? builtin->name : written);
+  text_repeat(&spelling, '*', (size_t)name.pointers);
+  LIST_LAST(scope->symbols)->spelling = spelling.data;
+  return true;
+}
+
 static Value evaluate_extent(Planner *planner, const Statement *statement, const Expression *extent) {
   if (extent) return evaluate_count(planner->scope, extent, 1, "an extent");
   Span contents = statement->buffer.contents;
@@ -177,9 +195,9 @@ static bool plan_arguments(Planner *planner, Expressions arguments, const Type *
     return SCOPE_FAIL(scope, launch->at, "%s takes %s, but this gives %zu", launch->kernel,
                       str_count(planner->arena, function->fields.count, "argument"), arguments.count);
   size_t size = 0;
-  FOR_EACH (parameter, function->fields) {
+  for (size_t i = 0; i < arguments.count; i++) {
     LIST_PUSH(planner->arena, &launch->offsets, size);
-    size += roundup(parameter->type->bytes, ARGUMENT_ALIGNMENT);
+    size += roundup(function->fields.items[i].type->bytes, ARGUMENT_ALIGNMENT);
   }
   uint8_t *bytes = arena_alloc(planner->arena, size);
   launch->arguments = (Bytes){bytes, size};
@@ -352,7 +370,7 @@ static bool plan_expect(Planner *planner, const Statement *statement) {
     track(symbol->value, &is_pending);
     LIST_PUSH(planner->arena, &expectation.buffers, symbol->value);
   }
-  bool has_buffers = !is_pending;
+  bool has_buffers = expectation.buffers.count && !is_pending;
   Tolerance tolerance;
   if (!plan_tolerance(planner, expect->tolerance, &tolerance, &is_pending) ||
       !plan_loops(planner, &expectation, &is_pending))
@@ -377,9 +395,7 @@ static bool plan_statement(Planner *planner, const Statement *statement) {
   case STATEMENT_EXPECT: return plan_expect(planner, statement);
   case STATEMENT_ALIAS: break;
   }
-  if (is_auto(statement->alias))
-    return SCOPE_FAIL(planner->scope, statement->at, "an alias needs a type, not auto");
-  return declare(planner, SYMBOL_TYPE, statement->at, evaluate_type(planner->scope, statement->alias));
+  return plan_alias(planner, statement);
 }
 
 bool planner_pass(Task *task, const Script *script, const Source *source, Lookups *lookups,

@@ -171,14 +171,14 @@ static Value shift(Arena *arena, bool is_left, Value value, Exact count) {
 }
 
 Value value_binary(Arena *arena, const char *operation, Value left, Value right) {
-  const Type *common = type_of_format(value_common_format(left, right));
-  if (str_is_in(operation, "<< >>") && !format_is_float(common->format))
+  Format format = value_common_format(left, right);
+  if (str_is_in(operation, "<< >>") && !format_is_float(format))
     return shift(arena, operation[0] == '<', left, exact(right));
-  left = value_convert(arena, left, common, CONVERT_CAST);
-  right = value_convert(arena, right, common, CONVERT_CAST);
-  if (format_is_float(common->format))
-    return real_binary(arena, operation, common->format, double_of(left.number), double_of(right.number));
-  return integer_binary(arena, operation, common->format, exact(left), exact(right));
+  if (format_is_float(format))
+    return real_binary(arena, operation, format, float_round(format, value_as_double(left)),
+                       float_round(format, value_as_double(right)));
+  return integer_binary(arena, operation, format, exact(value_integer(format, left.number)),
+                        exact(value_integer(format, right.number)));
 }
 
 Value value_load(Arena *arena, const Type *type, Value record, size_t at) {

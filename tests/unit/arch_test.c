@@ -80,6 +80,8 @@ TEST_TABLE(occupancy, launches) {
   assert_string_equal(occupancy_limit_name(occupancy.limit), occupancy_limit_name(row->limit));
 }
 
+// CUPTI opens its helper with RTLD_DEEPBIND, which AddressSanitizer forbids.
+#ifndef __SANITIZE_ADDRESS__
 static const struct {
   const char *name;
 } chips[] = {{"TU104"}, {"GA100"}, {"GA102"}, {"AD102"}, {"GH100"}, {"GB100"}, {"GB202"}};
@@ -105,6 +107,7 @@ TEST(an_unknown_chip_has_no_schedule) {
   assert_false(metrics_schedule(task, test_arena, "XX100", NULL, &(MetricSchedule){0}));
   assert_int_equal(task->failure.kind, FAILURE_ENVIRONMENT);
 }
+#endif
 
 TEST(the_drivers_assertion_is_read) {
   Fault fault = {0};

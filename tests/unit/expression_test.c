@@ -34,7 +34,11 @@ static void require_value(const char *expression, Format format, double real, Bi
 }
 
 // This file's own compiler gives the right type and value.
-#define AS_IN_C(x) require_value(#x, FORMAT_OF(x), (double)(x), (Bits)(__int128)(x))
+#define AS_IN_C(x)                                                                                           \
+  do {                                                                                                       \
+    __typeof__(x) value = (x);                                                                               \
+    require_value(#x, FORMAT_OF(value), (double)value, (Bits)(__int128)value);                               \
+  } while (0)
 
 TEST(literals_are_as_in_c) {
   AS_IN_C(2147483647);

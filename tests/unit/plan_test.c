@@ -17,7 +17,8 @@ static const char SOURCE[] =
     "enum { WARPS = 4 };\n"
     "enum class Mode : short { slow, fast = 7 };\n"
     "using Real = float;\n"
-    "namespace config { constexpr long STAGES = 5; }\n"
+    "namespace config { constexpr long STAGES = 5; struct Pair { int a, b; }; }\n"
+    "template <int V> struct Traits { static constexpr int value = V; };\n"
     "struct Job { const float *x; char tag; double scale; short taps[2]; };\n"
     "struct Options { int n; float epsilon = 0.5f; };\n"
     "union Word { int i; float f; };\n"
@@ -66,6 +67,10 @@ static const struct {
     {"macros that call functions", SHAPED("ROOT, FLOOR < 0"), SHAPE("4, 1, 0")},
     {"template arguments", "int n = ROWS + 1; using T = half; T y[n]; ops::scale<T, n * 2><<<1, 1>>>(y);",
      "ops::scale<half, 9 * 2><<<1, 1, 0>>>(y+0)"},
+    {"a type of a namespace",
+     "using P = config::Pair; using Q = P; Q y[1]; ops::scale<Q, Traits<3>::value><<<1, 1>>>(y);"
+     "expect y[0] { config::Pair p = {1, 2}; return p; }",
+     "ops::scale<config::Pair, Traits<3>::value><<<1, 1, 0>>>(y+0)"},
     {"set a scalar", "int n = 1, m = 2 * n;" SHAPED("n, m"), SHAPE("8, 16, 0"), "n=1 << 3"},
     {"set a macro and constants", SHAPED("dim3(BLOCKS(100), DEPTH, WARPS), ROWS"), SHAPE("(7, 9, 2), 4, 0"),
      "TILE=16;DEPTH=9;WARPS=2"},
@@ -189,6 +194,8 @@ static const struct {
     {"a thread's index", LAUNCH "expect y[i] = threadIdx.x;", "launch:3:15:", "the element's indices"},
     {"the source's array", LAUNCH "expect y[i] = TAPS[0];", "launch:3:15:", "source's arrays cannot be read"},
     {"a whole buffer as contents", LAUNCH "float z[8] = x;", "launch:3:7:", "one index for each"},
+    {"a template in an expect", LAUNCH "expect y[i] = Traits<1>::value;",
+     "launch:3:15:", "in the script first"},
     {"an unknown kernel", "nothing<<<1, 1>>>();", "launch:1:1:", "its kernels are: k, other,"},
     {"a device function", "helper<<<1, 1>>>(1);", "", "non-__global__ function"},
     {"a bare template", "int y[1]; ops::scale<<<1, 1>>>(y);", "launch:1:11:", "template <class T, int N>"},

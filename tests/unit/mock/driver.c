@@ -20,6 +20,7 @@ static int setting(const char *name, int otherwise) {
 // MOCK_FIRST=0 shows the oldest too.
 static int first_model(void) { return setting("MOCK_FIRST", 1); }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): cuda.h abbreviates.
 #define ANSWER(place, value) return *(place) = (value), CUDA_SUCCESS
 
 CUresult cuInit(unsigned flags) { return setting("MOCK_INIT", (int)flags); }
@@ -53,6 +54,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
 }
 
 CUresult cuCtxSetCurrent(CUcontext context) { return context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT; }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 // NVML knows only the last GPU, as when it has no permission for the others.
 int nvmlInit_v2(void) { return 0; }
