@@ -8,13 +8,17 @@
 enum { RUNS_FOR_COUNTERS = 7, RUNS_FOR_STALLS = 2 };
 
 static void add_up_kernels(Arena *arena, const Execution *execution, const Timing *timing, Profile *profile) {
-  Strings names = {0};
   for (size_t i = 0; i < execution->launches.count; i++) {
     const char *name = execution->launches.items[i].kernel;
-    size_t index = (size_t)strings_intern(arena, &names, name);
-    if (index == profile->kernels.count) LIST_PUSH(arena, &profile->kernels, {name});
-    profile->kernels.items[index].launches++;
-    profile->kernels.items[index].time_us += timing->launches.items[i].median_us;
+    KernelTime *total = NULL;
+    FOR_EACH (earlier, profile->kernels)
+      if (str_equal(earlier->kernel, name)) total = earlier;
+    if (!total) {
+      LIST_PUSH(arena, &profile->kernels, {name});
+      total = LIST_LAST(profile->kernels);
+    }
+    total->launches++;
+    total->time_us += timing->launches.items[i].median_us;
   }
 }
 

@@ -105,7 +105,7 @@ static bool collect(Task *task, size_t launch, double launch_us, StallSamples *s
   double period_log2 =
       fmin(fmax(floor(log2(cycles / SAMPLES_PER_SM)), SHORTEST_PERIOD_LOG2), LONGEST_PERIOD_LOG2);
   int runs = (int)fmin(ceil(SAMPLES_PER_SM * exp2(period_log2) / cycles), MOST_RUNS);
-  Reasons reasons;
+  Reasons reasons = {0};
   if (!read_reasons(task, &reasons)) return false;
   CUpti_PCSamplingData *data = new_data(task->arena, &reasons);
   if (!configure(task, &reasons, (uint32_t)period_log2, new_data(task->arena, &reasons))) return false;

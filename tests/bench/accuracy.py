@@ -40,7 +40,9 @@ for file, report in reports.items():
     gap = report["time_us"] * 1e3 / theirs[DURATION] - 1
     figures = f"{report['time_us']:.2f} us; ncu {theirs[DURATION] / 1e3:.2f} us; {gap:+.1%}"
     results.add(f"{name} time", figures, "3%", abs(gap) <= 0.03)
-    gaps = sorted(((difference(metric, ours[metric], theirs[metric]), metric) for metric in ours), reverse=True)
+    gaps = sorted(
+        ((difference(metric, ours[metric], theirs[metric]), metric) for metric in ours), reverse=True
+    )
     results.add(f"{name} counters", f"worst of {len(gaps)}: {gaps[0][0]:.1%}", "5%", gaps[0][0] <= 0.05)
     for gap, metric in gaps:
         if gap > 0.05:

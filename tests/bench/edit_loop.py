@@ -34,5 +34,7 @@ with tempfile.TemporaryDirectory() as name, Server() as server:
     results.against("edit to checked result", ours, "nvcc + program", median_ms(lambda _: build_and(), 5), 15)
     ncu = ("ncu", "--set", "full", "--clock-control", "none", "--kernel-name", "transpose")
     ours = median_ms(profile, 11)
-    results.against("edit to profile", ours, "nvcc + ncu --set full", median_ms(lambda _: build_and(*ncu), 3), 10)
+    results.against(
+        "edit to profile", ours, "nvcc + ncu --set full", median_ms(lambda _: build_and(*ncu), 3), 10
+    )
 results.exit()
