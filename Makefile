@@ -16,6 +16,17 @@ SANITIZED_CFLAGS = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -
 #   FLAGS_engine/arch/occupancy.c = -fno-math-errno
 OWN_FLAGS = $(FLAGS_$(<D)) $(FLAGS_$<)
 
+# The emulator rounds each operation as written, and reads a register's row as whichever type an instruction names.
+FLAGS_engine/emulator = -fno-strict-aliasing -ffp-contract=off
+FLAGS_engine/emulator/decode = $(FLAGS_engine/emulator)
+FLAGS_engine/emulator/vector = $(FLAGS_engine/emulator) -O3 -fno-math-errno -fno-trapping-math
+FLAGS_engine/emulator/checks.c = -O3 -fno-math-errno
+# Sanitizers would make the wide units too slow to test with; they check the same source in the portable one.
+ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
+FLAGS_engine/emulator/vector/avx2.c = -march=x86-64-v3 -fno-sanitize=all
+FLAGS_engine/emulator/vector/avx512.c = -march=x86-64-v4 -mprefer-vector-width=512 -fno-sanitize=all
+endif
+
 export PATH := $(CURDIR)/.deps/node/bin:$(PATH):$(CURDIR)/.deps/ruff/bin
 TOOLKIT := $(shell scripts/find-toolkit.sh)
 PREPROCESS = -std=gnu11 -D_GNU_SOURCE -I. -DBUILD_TOOLKIT='"$(firstword $(TOOLKIT))"' \

@@ -23,6 +23,9 @@ typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
   X(UNWRITTEN_OUTPUT, "unwritten-output")                                                                    \
   X(WRONG_RESULT, "wrong-result")                                                                            \
   X(WEAK_CHECK, "weak-check")                                                                                \
+  X(DEADLOCK, "deadlock")                                                                                    \
+  X(UNSUPPORTED, "unsupported")                                                                              \
+  X(SAMPLED, "sampled")                                                                                      \
   X(ASSERTION, "assertion")                                                                                  \
   X(TIMEOUT, "timeout")                                                                                      \
   X(CRASH, "crash")                                                                                          \
@@ -106,6 +109,12 @@ typedef struct {
   const char *bottleneck_reason;
 } Profile;
 
+// All the launches together. With no blocks, nothing was emulated.
+typedef struct {
+  uint64_t blocks, blocks_run;
+  double seconds;
+} Emulation;
+
 typedef enum { AVAILABLE_UNKNOWN, AVAILABLE_YES, AVAILABLE_NO } Availability;
 
 typedef struct {
@@ -127,6 +136,7 @@ typedef struct {
   LIST(Finding) findings;
 
   const Kernels *kernels;
+  Emulation emulation;
   bool has_checks;
   LIST(CheckResult) checks;
   LIST(ShownBuffer) buffers;

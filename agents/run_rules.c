@@ -1,9 +1,12 @@
 #include "agents/run_rules.h"
 
 #include "agents/subject.h"
+#include "engine/compiler/ptx_lines.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
+
+static const char SMALLER_SIZES[] = "use smaller sizes through `set`, raise `timeout_s`, or run on a GPU";
 
 static const Kernel *kernel_of(const Program *program, const PlanLaunch *launch) {
   return kernels_find(program->kernels, launch->symbol);
@@ -90,15 +93,34 @@ static const struct {
                         "check that every loop ends, or use smaller sizes"},
     [FAULT_OTHER] = {RULE_CRASH, "faulted",
                      "check function pointers, and the masks and counts of warp and barrier operations"},
+    [FAULT_DEADLOCK] =
+        {RULE_DEADLOCK, "hangs",
+         "have every thread that a barrier counts, and every lane that a mask names, reach it"},
+    [FAULT_ENDLESS] = {RULE_TIMEOUT, "never ends",
+                       "check the loop's condition and step, and that whatever it waits for is written"},
+    [FAULT_UNSUPPORTED] = {RULE_UNSUPPORTED, "uses what the emulator cannot run", "run it on a GPU"},
 };
+
+// The innermost of the lines that is the user's own, else the kernel's.
+static Location locate_ptx(Arena *arena, const Program *program, const PlanLaunch *launch,
+                           const int ptx_lines[MOST_CALLERS]) {
+  PtxLines lines = *ptx_lines ? ptx_lines_read(arena, &program->source, program->build.ptx) : (PtxLines){0};
+  for (size_t i = 0; i < MOST_CALLERS && ptx_lines[i]; i++)
+    FOR_EACH (line, lines)
+      if (line->ptx_line == ptx_lines[i] && line->location.file) return line->location;
+  return kernel_of(program, launch)->location;
+}
 
 static void report_fault(Report *report, const Program *program, const RunEvidence *evidence) {
   const PlanLaunch *launch = &program->plan.execution.launches.items[evidence->failed_launch];
   const Fault *fault = &evidence->fault;
   const SourceFile *file = fault->path ? source_file_at(&program->source, fault->path) : NULL;
-  Location location = file ? (Location){file->label, fault->line} : kernel_of(program, launch)->location;
+  Location location = file ? (Location){file->label, fault->line}
+                           : locate_ptx(report->arena, program, launch, fault->ptx_lines);
+  report->incomplete |= fault->kind == FAULT_UNSUPPORTED;
   if (fault->kind == FAULT_REFUSED) location = script_location(&program->script, launch->at);
-  report_add(report, (Finding){faults[fault->kind].rule, SEVERITY_ERROR, location,
+  report_add(report, (Finding){faults[fault->kind].rule,
+                               fault->kind == FAULT_UNSUPPORTED ? SEVERITY_WARNING : SEVERITY_ERROR, location,
                                str_printf(report->arena, "%s %s: %s", launch->kernel,
                                           faults[fault->kind].what, fault->message),
                                faults[fault->kind].fix});
@@ -192,7 +214,7 @@ static Finding wrong_result(Arena *arena, const PlanCheck *check, const PlanBuff
 }
 
 static void report_check(Report *report, const Program *program, const PlanCheck *check,
-                         const CheckEvidence *evidence) {
+                         const CheckEvidence *evidence, bool has_unknown) {
   Arena *arena = report->arena;
   const PlanBuffer *buffer = &program->plan.problem.buffers.items[check->buffer];
   const Comparison *totals = &evidence->totals;
@@ -204,6 +226,13 @@ static void report_check(Report *report, const Program *program, const PlanCheck
                          "choose contents, or a tolerance, with which a kernel that does nothing would fail"};
   if (totals->wrong) {
     finding = wrong_result(arena, check, buffer, evidence);
+  } else if (evidence->traits.is_partial || has_unknown) {
+    report->incomplete = true;
+    finding = (Finding){RULE_SAMPLED, SEVERITY_WARNING, .fix = SMALLER_SIZES};
+    if (!has_unknown)
+      finding.message =
+          str_printf(arena, "this expect is too costly to emulate in full, so %llu of %s in %s were checked",
+                     totals->checked, str_count(arena, buffer_values(buffer), "value"), buffer->name);
   } else if (!totals->checked) {
     report->incomplete = true;
     finding.message =
@@ -217,8 +246,41 @@ static void report_check(Report *report, const Program *program, const PlanCheck
   if (finding.message) report_add(report, finding);
 }
 
+// Later launches mostly suffer from the first that did not run in full, so only that one is named.
+static void report_coverage(Report *report, const Program *program, const RunEvidence *evidence) {
+  Arena *arena = report->arena;
+  report->emulation.seconds = evidence->running_s;
+  for (size_t i = 0; i < evidence->launches.count; i++) {
+    const Coverage *coverage = &evidence->launches.items[i];
+    const PlanLaunch *launch = &program->plan.execution.launches.items[i];
+    bool is_first = report->emulation.blocks_run == report->emulation.blocks;
+    report->emulation.blocks += coverage->blocks, report->emulation.blocks_run += coverage->finished;
+    if (!is_first || coverage->finished == coverage->blocks || (int)i == evidence->failed_launch) continue;
+    report->incomplete = true;
+    if (*coverage->ptx_lines)
+      report_add(report,
+                 (Finding){RULE_TIMEOUT, SEVERITY_WARNING,
+                           locate_ptx(arena, program, launch, coverage->ptx_lines),
+                           str_printf(arena,
+                                      "%s was still running here when the emulator's budget ran out; it may "
+                                      "be endless, or only long",
+                                      launch->kernel),
+                           str_printf(arena, "check that this loop ends; if it does, %s", SMALLER_SIZES)});
+    else
+      report_add(report,
+                 (Finding){RULE_SAMPLED, SEVERITY_WARNING, script_location(&program->script, launch->at),
+                           str_printf(arena,
+                                      "%s is too large to emulate in full, so %" PRIu64
+                                      " of its %s ran; what the others might have written was not checked",
+                                      launch->kernel, coverage->finished,
+                                      str_count(arena, coverage->blocks, "block")),
+                           SMALLER_SIZES});
+  }
+}
+
 void report_run(Report *report, const Program *program, const RunEvidence *evidence) {
   const Problem *problem = &program->plan.problem;
+  report_coverage(report, program, evidence);
   if (evidence->fault.kind) return report_fault(report, program, evidence);
   for (size_t i = 0; i < evidence->buffers.count; i++) {
     const BufferEvidence *buffer = &evidence->buffers.items[i];
@@ -227,5 +289,6 @@ void report_run(Report *report, const Program *program, const RunEvidence *evide
   }
   report->has_checks = true;
   for (size_t i = 0; i < evidence->checks.count; i++)
-    report_check(report, program, &problem->checks.items[i], &evidence->checks.items[i]);
+    report_check(report, program, &problem->checks.items[i], &evidence->checks.items[i],
+                 evidence->buffers.items[problem->checks.items[i].buffer].has_unknown);
 }

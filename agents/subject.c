@@ -72,6 +72,9 @@ static bool apply_settings(Subject *subject) {
 static bool choose_gpu(Subject *subject, const Target *target) {
   Task *task = subject->task;
   const char *device = subject->request->device;
+  subject->gpu = NULL;
+  subject->no_gpu = "`device` is the emulator";
+  if (device && str_equal(device, "emulator")) return true;
   const GpuInventory *inventory = devices_inventory(task);
   if (!inventory) return false;
   if (!device || str_equal(device, "auto")) {
@@ -84,12 +87,11 @@ static bool choose_gpu(Subject *subject, const Target *target) {
   }
   char *end;
   long index = strtol(device, &end, 10);
-  subject->gpu = NULL;
   FOR_EACH (gpu, inventory->gpus)
     if (!*end && gpu->index == index) subject->gpu = gpu;
   if (!subject->gpu)
-    return FAIL(task, "`device` is \"%s\", but must be auto or a GPU's index; this machine has %s", device,
-                str_count(task->arena, inventory->gpus.count, "GPU"));
+    return FAIL(task, "`device` is \"%s\", but must be auto, emulator or a GPU's index; this machine has %s",
+                device, str_count(task->arena, inventory->gpus.count, "GPU"));
   return !target || target_runs_on(*target, subject->gpu->capability) ||
          FAIL(task, "GPU %ld (%s) is sm_%d and cannot run %s; leave out `target` or `device`", index,
               subject->gpu->name, subject->gpu->capability, target_name(task->arena, *target));
@@ -146,10 +148,13 @@ static bool build(Subject *subject, bool (*make)(Task *, Program *), bool needs_
   if (needs_gpu && subject->gpu) devices_warm(subject->gpu);
   task_step(task, str_printf(task->arena, "compiling %s", program->source.files.items->label));
   subject->report->target = target_name(task->arena, program->target);
+  program->is_emulated = !subject->gpu;
   if (!make(task, program)) return false;
-  if (switch_target(subject) &&
-      ((needs_gpu && !choose_gpu(subject, &program->target)) || !make(task, program)))
-    return false;
+  if (switch_target(subject)) {
+    if (needs_gpu && !choose_gpu(subject, &program->target)) return false;
+    program->is_emulated = !subject->gpu;
+    if (!make(task, program)) return false;
+  }
   subject->report->target = target_name(task->arena, program->target);
   if (subject->target_reason)
     report_add(subject->report,

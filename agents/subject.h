@@ -11,8 +11,8 @@ typedef struct {
   const Request *request;
   Report *report;
   Program program;
-  const Gpu *gpu;            // NULL if none can run the target.
-  const char *no_gpu;        // Why not.
+  const Gpu *gpu;            // NULL for the emulator.
+  const char *no_gpu;        // Why it is no GPU.
   bool target_is_open;       // The source may still choose its architecture.
   bool suffix_is_open;       // Or at least the suffix.
   const char *target_reason; // The instruction by which it did; or NULL.

@@ -10,6 +10,9 @@ static bool refuse_script(const Trial *trial) {
   const Program *program = &trial->subject.program;
   const Token *at = program->plan.problem.steps.items[trial->evidence.failed_step].at;
   IndexFault fault = trial->evidence.index_fault;
+  if (trial->evidence.fault.kind == FAULT_UNSUPPORTED)
+    return FAIL_AS(task, FAILURE_ENVIRONMENT, "line %d of the script needs what the emulator cannot run: %s",
+                   at->line, trial->evidence.fault.message);
   if (!fault.happened)
     return SCRIPT_FAIL(task, &program->script, at, "this statement's own code faulted: %s",
                        trial->evidence.fault.message);
@@ -30,10 +33,27 @@ static const char *checks_summary(const Report *report) {
                     names.count == 1 ? "is" : "are");
 }
 
+static const char *partial_summary(const Report *report) {
+  uint64_t checked = 0;
+  FOR_EACH (check, report->checks) checked += check->checked;
+  return str_printf(report->arena, "%" PRIu64 " of %s ran with no fault, and %s",
+                    report->emulation.blocks_run, str_count(report->arena, report->emulation.blocks, "block"),
+                    checked
+                        ? str_printf(report->arena, "the %s that could be checked %s right",
+                                     str_count(report->arena, checked, "value"), checked == 1 ? "is" : "are")
+                        : "no value could be checked");
+}
+
 static void summarise(Report *report) {
   Strings rules = {0};
   FOR_EACH (finding, report->findings)
     if (finding->severity == SEVERITY_ERROR) strings_intern(report->arena, &rules, rule_name(finding->rule));
+  if (!rules.count && report->incomplete && str_equal(report->ran_on, "emulator")) {
+    report->summary = report->has_checks
+                          ? partial_summary(report)
+                          : "the emulator could not run it to the end, so nothing is known of its results";
+    return;
+  }
   if (!rules.count) {
     report->summary = checks_summary(report);
     if (!report->checks.count)
@@ -46,11 +66,11 @@ static void summarise(Report *report) {
   report->next = "mend the first error and call again";
 }
 
-// A launch is blamed only if it had most of the time to itself.
+// A launch is blamed only if it had a GPU, and most of the time, to itself.
 static bool blame_endless_launch(Trial *trial) {
   Task *task = trial->subject.task;
   double seconds = clock_now_s() - task->stage_started_s;
-  if (task->failure.kind != FAILURE_TIMEOUT || task->stage.launch == NO_LAUNCH ||
+  if (!trial->subject.gpu || task->failure.kind != FAILURE_TIMEOUT || task->stage.launch == NO_LAUNCH ||
       seconds < (task->deadline_s - task->started_s) / 2)
     return false;
   task_take_failure(task);
@@ -62,9 +82,11 @@ static bool run_on_device(Trial *trial, Excerpts excerpts) {
   Subject *subject = &trial->subject;
   Report *report = subject->report;
   if (!(trial->device_is_open = device_open(subject->task, subject->gpu, &trial->device))) return false;
-  report->ran_on = "gpu";
-  report->device = str_printf(report->arena, "GPU %d, %s", subject->gpu->index, subject->gpu->name);
-  if (!device_run(subject->task, &trial->device, &(RunRequest){subject->program.plan, excerpts},
+  report->ran_on = subject->gpu ? "gpu" : "emulator";
+  report->device = subject->gpu
+                       ? str_printf(report->arena, "GPU %d, %s", subject->gpu->index, subject->gpu->name)
+                       : "the emulator";
+  if (!device_run(subject->task, &trial->device, (RunRequest){subject->program.plan, excerpts},
                   &trial->evidence))
     return blame_endless_launch(trial);
   if (trial->evidence.failed_step >= 0) return refuse_script(trial);
@@ -75,21 +97,35 @@ static bool run_on_device(Trial *trial, Excerpts excerpts) {
   return true;
 }
 
+// A GPU that was only the default may turn out not to open, or to have a driver too old for the code.
+static bool turn_to_emulator(Trial *trial) {
+  Subject *subject = &trial->subject;
+  const char *device = subject->request->device;
+  if (!subject->gpu || subject->task->failure.kind != FAILURE_ENVIRONMENT ||
+      (device && !str_equal(device, "auto")))
+    return false;
+  trial_end(trial);
+  subject->no_gpu = str_printf(subject->task->arena, "GPU %d, %s, could not be used: %s", subject->gpu->index,
+                               subject->gpu->name, task_take_failure(subject->task).message);
+  subject->gpu = NULL;
+  report_add(subject->report, (Finding){RULE_ENVIRONMENT, SEVERITY_WARNING, .message = subject->no_gpu});
+  return true;
+}
+
 bool trial_run(Trial *trial, Excerpts excerpts) {
   Subject *subject = &trial->subject;
   Report *report = subject->report;
   if (!subject->program.build.ok) return true;
   report_launch_limits(report, &subject->program);
   bool can_launch = !report_count(report, SEVERITY_ERROR);
-  if (can_launch && !subject->gpu) {
-    report->summary = "the source compiles and its launch script is sound, but it was not run";
-    return FAIL_AS(subject->task, FAILURE_ENVIRONMENT, "%s", subject->no_gpu);
-  }
-  if (can_launch && !run_on_device(trial, excerpts)) return false;
+  if (can_launch && !run_on_device(trial, excerpts) &&
+      !(turn_to_emulator(trial) && run_on_device(trial, excerpts)))
+    return false;
   summarise(report);
   return true;
 }
 
 void trial_end(Trial *trial) {
   if (trial->device_is_open) device_close(trial->subject.task, &trial->device);
+  trial->device_is_open = false;
 }

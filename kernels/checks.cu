@@ -1,5 +1,5 @@
 // The kernels with which the engine checks results and cools the cache.
-#include "kernels/engine/arguments.h"
+#include "kernels/engine/checks.h"
 
 #define EACH_INDEX(i, first, end)                                                                            \
   for (Bits i = (first) + (Bits)blockIdx.x * blockDim.x + threadIdx.x; i < (end);                            \
@@ -16,36 +16,9 @@ static __device__ void raise_to(Bits *most, Bits value) {
   if (value && threadIdx.x % 32 == 0) atomicMax(most, value);
 }
 
-struct Place {
-  Format format;
-  Bits offset;
-};
-
-static __device__ Place place_of(const WantedValues &values, Bits index) {
-  Bits element = values.lane_count == 1 ? index : index / values.lane_count;
-  Lane lane = ((const Lane *)values.lanes)[index - element * values.lane_count];
-  return {lane.format, element * values.element_bytes + lane.offset};
-}
-
 extern "C" __global__ void cuda_mcp_compare(CompareArguments in) {
   Comparison mine = {};
-  EACH_INDEX(i, in.first, in.values.count) {
-    Bits want = ((const Bits *)in.values.wanted)[i];
-    if (want == UNCHECKED) continue;
-    Place place = place_of(in.values, i);
-    Bits got = in.got ? load_bits((const unsigned char *)in.got + place.offset, place.format) : 0;
-    Judgement judgement = judge(place.format, widen(place.format, got), want, in.tolerance);
-    mine.checked++;
-    if (is_finite(judgement.error)) mine.largest_error = max(mine.largest_error, bits_of(judgement.error));
-    if (judgement.right) continue;
-    mine.wrong++;
-    mine.first_wrong_inverted = max(mine.first_wrong_inverted, ~i);
-    mine.last_wrong = i;
-    if (got == load_bits((const unsigned char *)in.initial + place.offset, place.format))
-      mine.untouched++;
-    else
-      mine.not_a_number += judgement.error != judgement.error;
-  }
+  EACH_INDEX(i, in.first, in.values.count) compare_value(&in, i, place_of(&in.values, i), &mine);
   Comparison *all = (Comparison *)in.result;
   add_to(&all->checked, mine.checked);
   add_to(&all->wrong, mine.wrong);
@@ -61,10 +34,8 @@ extern "C" __global__ void cuda_mcp_histogram(HistogramArguments in) {
   for (int bin = threadIdx.x; bin < HISTOGRAM_BINS; bin += blockDim.x) bins[bin] = 0;
   __syncthreads();
   EACH_INDEX(i, 0, in.values.count) {
-    Bits magnitude = ((const Bits *)in.values.wanted)[i] << 1 >> 1, digits = magnitude >> in.shift;
-    if (magnitude && is_finite(double_of(magnitude)) && digits >> HISTOGRAM_BITS == in.prefix &&
-        format_is_float(place_of(in.values, i).format))
-      atomicAdd(&bins[digits % HISTOGRAM_BINS], 1);
+    int bin = histogram_bin(&in, i);
+    if (bin >= 0) atomicAdd(&bins[bin], 1);
   }
   __syncthreads();
   for (int bin = threadIdx.x; bin < HISTOGRAM_BINS; bin += blockDim.x)

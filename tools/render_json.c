@@ -186,6 +186,12 @@ json_t *render_json(const Report *report, bool full_detail) {
     json_t *kernels = put(root, "kernels", json_array());
     FOR_EACH (kernel, *report->kernels) put_kernel(arena, add_object(kernels), kernel);
   }
+  if (report->emulation.blocks) {
+    json_t *emulation = put(root, "emulation", json_object());
+    put(emulation, "blocks", json_integer((json_int_t)report->emulation.blocks));
+    put(emulation, "blocks_run", json_integer((json_int_t)report->emulation.blocks_run));
+    if (full_detail) put(emulation, "seconds", json_real(report->emulation.seconds));
+  }
   put_run(report, root, full_detail);
   if (report->profile) put_profile(arena, root, report->profile, full_detail);
   if (report->environment) put_environment(arena, root, report->environment);

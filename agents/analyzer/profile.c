@@ -88,6 +88,10 @@ static bool measure(Trial *trial) {
   Task *task = trial->subject.task;
   Report *report = trial->subject.report;
   const Program *program = &trial->subject.program;
+  if (!trial->subject.gpu) {
+    report->summary = str_printf(task->arena, "%s; it was not timed", report->summary);
+    return FAIL_AS(task, FAILURE_ENVIRONMENT, "timing needs a GPU: %s", trial->subject.no_gpu);
+  }
   Timing timing = {0};
   if (!device_time(task, &trial->device, &timing)) return false;
   Profile *profile = NEW(task->arena, Profile);

@@ -57,7 +57,7 @@ static bool try_gpus(Task *task, Report *report, Environment *environment, bool 
 static const char *summary_of(Arena *arena, const Environment *environment, bool can_run) {
   size_t gpus = environment->inventory->gpus.count;
   const char *works = !environment->compiler.major ? "nothing can be compiled"
-                      : !can_run                   ? "kernels can be compiled, but not run"
+                      : !can_run                   ? "kernels can be compiled, and run on the emulator"
                       : environment->counters == AVAILABLE_YES
                           ? "kernels can be compiled, run and profiled"
                           : "kernels can be compiled and run, but counters cannot be read";

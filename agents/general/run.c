@@ -54,6 +54,7 @@ static bool choose_excerpts(Task *task, const Request *request, const Problem *p
 
 static const char *element_text(Arena *arena, const PlanBuffer *buffer, const Excerpt *excerpt,
                                 uint64_t element) {
+  if (!excerpt->is_known.data[element]) return "unknown";
   Text text = {arena};
   FOR_EACH (lane, buffer->layout.lanes) {
     size_t offset = element * buffer->shape.element_bytes + lane->offset;

@@ -6,13 +6,13 @@
 
 // From the CUDA Programming Guide's table of compute capabilities.
 static const Architecture architectures[] = {
-    {60, "Pascal", 2048, 32, 64, 48, 0},       {61, "Pascal", 2048, 32, 96, 48, 0},
-    {70, "Volta", 2048, 32, 96, 96, 0},        {75, "Turing", 1024, 16, 64, 64, 0},
-    {80, "Ampere", 2048, 32, 164, 163, 1},     {86, "Ampere", 1536, 16, 100, 99, 1},
-    {87, "Ampere", 1536, 16, 164, 163, 1},     {89, "Ada", 1536, 24, 100, 99, 1},
-    {90, "Hopper", 2048, 32, 228, 227, 1},     {100, "Blackwell", 2048, 32, 228, 227, 1},
-    {103, "Blackwell", 2048, 32, 228, 227, 1}, {110, "Blackwell", 1536, 24, 228, 227, 1},
-    {120, "Blackwell", 1536, 24, 100, 99, 1},  {121, "Blackwell", 1536, 24, 100, 99, 1},
+    {60, "Pascal", 2048, 32, 64, 48, 0, 56},        {61, "Pascal", 2048, 32, 96, 48, 0, 30},
+    {70, "Volta", 2048, 32, 96, 96, 0, 80},         {75, "Turing", 1024, 16, 64, 64, 0, 72},
+    {80, "Ampere", 2048, 32, 164, 163, 1, 108},     {86, "Ampere", 1536, 16, 100, 99, 1, 84},
+    {87, "Ampere", 1536, 16, 164, 163, 1, 16},      {89, "Ada", 1536, 24, 100, 99, 1, 142},
+    {90, "Hopper", 2048, 32, 228, 227, 1, 132},     {100, "Blackwell", 2048, 32, 228, 227, 1, 148},
+    {103, "Blackwell", 2048, 32, 228, 227, 1, 160}, {110, "Blackwell", 1536, 24, 228, 227, 1, 20},
+    {120, "Blackwell", 1536, 24, 100, 99, 1, 188},  {121, "Blackwell", 1536, 24, 100, 99, 1, 48},
 };
 
 // Shell patterns for the start of a squeezed name. No further digit may follow, since an A10 is not an A100.

@@ -19,6 +19,7 @@ typedef struct {
   const char *family;
   int sm_threads, sm_blocks;
   int sm_shared_kib, block_shared_kib, reserved_shared_kib;
+  int most_sms; // In its largest product.
 } Architecture;
 
 typedef struct {

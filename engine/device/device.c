@@ -1,10 +1,13 @@
 #include "engine/device/device.h"
 
+#include "engine/emulator/jobs.h"
 #include "engine/gpu/jobs.h"
 
 #include <pthread.h>
 
-static WorkerRole role_of(const Gpu *gpu) { return (WorkerRole){WORKER_GPU, gpu->index}; }
+static WorkerRole role_of(const Gpu *gpu) {
+  return gpu ? (WorkerRole){WORKER_GPU, gpu->index} : (WorkerRole){WORKER_EMULATOR};
+}
 
 const GpuInventory *devices_inventory(Task *task) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -37,10 +40,10 @@ const Gpu *devices_choose(const GpuInventory *inventory, const Target *target) {
 void devices_warm(const Gpu *gpu) { workers_post(role_of(gpu), &gpu_open_job, &gpu->index); }
 
 bool device_open(Task *task, const Gpu *gpu, Device *device) {
-  task_step(task, "starting the GPU");
+  task_step(task, gpu ? "starting the GPU" : "starting the emulator");
   *device = (Device){gpu, worker_acquire(task, role_of(gpu))};
   if (!device->worker) return false;
-  if (worker_call(task, device->worker, &gpu_open_job, &gpu->index, NULL)) return true;
+  if (!gpu || worker_call(task, device->worker, &gpu_open_job, &gpu->index, NULL)) return true;
   worker_release(task, device->worker);
   return false;
 }
@@ -50,11 +53,17 @@ bool device_is_usable(const Device *device) { return worker_is_alive(device->wor
 void device_close(Task *task, Device *device) {
   bool was_lost = !device_is_usable(device);
   worker_release(task, device->worker);
-  if (was_lost) devices_warm(device->gpu); // The next call is usually the repair, and need not wait.
+  if (was_lost && device->gpu)
+    devices_warm(device->gpu); // The next call is usually the repair, and need not wait.
 }
 
-bool device_run(Task *task, Device *device, const RunRequest *request, RunEvidence *evidence) {
-  return worker_call(task, device->worker, &gpu_run_job, request, evidence);
+bool device_run(Task *task, Device *device, RunRequest request, RunEvidence *evidence) {
+  // The default time limit buys a few seconds of one core. It counts operations, so that it is the same
+  // everywhere.
+  static const double BUDGET_PER_S = 4e7;
+  if (device->gpu) return worker_call(task, device->worker, &gpu_run_job, &request, evidence);
+  request.budget = (uint64_t)(round((task->deadline_s - task->started_s) * 1e3) / 1e3 * BUDGET_PER_S);
+  return worker_call(task, device->worker, &emulator_run_job, &request, evidence);
 }
 
 bool device_time(Task *task, Device *device, Timing *timing) {

@@ -14,7 +14,7 @@ const Gpu *devices_choose(const GpuInventory *inventory, const Target *target);
 void devices_warm(const Gpu *gpu);
 
 typedef struct {
-  const Gpu *gpu;
+  const Gpu *gpu; // NULL for the emulator.
   Worker *worker;
 } Device;
 
@@ -23,8 +23,9 @@ void device_close(Task *task, Device *device);
 // False once a fault or a failure has cost the session its worker.
 bool device_is_usable(const Device *device);
 
-bool device_run(Task *task, Device *device, const RunRequest *request, RunEvidence *evidence);
-// These measure the plan that was last run, starting each time from its first contents and a cold L2.
+bool device_run(Task *task, Device *device, RunRequest request, RunEvidence *evidence);
+// On a GPU, these measure the plan that was last run, starting each time from its first contents and a cold
+// L2.
 bool device_time(Task *task, Device *device, Timing *timing);
 bool device_count(Task *task, Device *device, size_t launch, Counters *counters);
 bool device_sample_stalls(Task *task, Device *device, size_t launch, double launch_us, StallSamples *samples);

@@ -13,6 +13,7 @@ static void excerpt_codec(Wire *wire, void *value) {
   WIRE(wire, excerpt->count);
   wire_bytes(wire, &excerpt->contents);
   wire_bytes(wire, &excerpt->initial);
+  wire_bytes(wire, &excerpt->is_known);
 }
 
 void excerpts_codec(Wire *wire, void *value) { WIRE_LIST(wire, *(Excerpts *)value, excerpt_codec); }
@@ -26,6 +27,9 @@ void run_evidence_codec(Wire *wire, void *value) {
   wire_string(wire, &evidence->fault.message);
   wire_string(wire, &evidence->fault.path);
   WIRE(wire, evidence->fault.line);
+  WIRE(wire, evidence->fault.ptx_lines);
+  WIRE_LIST(wire, evidence->launches, NULL);
+  WIRE(wire, evidence->running_s);
   wire_string(wire, &evidence->printed);
   WIRE(wire, evidence->printed_bytes);
   WIRE_LIST(wire, evidence->checks, NULL);

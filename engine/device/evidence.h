@@ -13,14 +13,29 @@ typedef enum {
   FAULT_STACK,
   FAULT_WATCHDOG,
   FAULT_OTHER,
+  FAULT_DEADLOCK,
+  FAULT_ENDLESS,     // It was shown never to end.
+  FAULT_UNSUPPORTED, // By the emulator, which is no fault of the kernel's.
 } FaultKind;
+
+enum { MOST_CALLERS = 16 };
 
 typedef struct {
   FaultKind kind;
   const char *message;
   const char *path; // With `line`, where it happened, as the compiler names the file; or NULL.
   int line;
+  int ptx_lines[MOST_CALLERS]; // Or the instruction's line of the PTX, then those of the calls that led to
+                               // it; or 0.
 } Fault;
+
+// How much of a launch ran on the emulator. All is 0 on a GPU.
+typedef struct {
+  uint64_t blocks, finished, cost;
+  bool was_unordered; // Its result depended on how the host's threads ran.
+  bool was_cut_short; // Inside a block, which was at `ptx_lines`.
+  int ptx_lines[MOST_CALLERS];
+} Coverage;
 
 enum { MOST_WRONG_VALUES = 5 };
 
@@ -34,6 +49,7 @@ typedef struct {
 typedef struct {
   double scale;
   bool zeros_pass, untouched_passes;
+  bool is_partial; // The reference was too costly to make all its values.
 } CheckTraits;
 
 typedef struct {
@@ -44,16 +60,18 @@ typedef struct {
 } CheckEvidence;
 
 typedef struct {
-  // Bytes that changed, counted from the start of the guard zone before the buffer.
+  // Bytes that changed, counted from the start of the guard zone before the buffer. With no guard zones, only
+  // whether any did.
   Difference before, inside, after;
   uint64_t guard_bytes;
+  bool has_unknown; // Blocks that did not run might have written some of it.
 } BufferEvidence;
 
 // Elements [first, first + count) of a buffer.
 typedef struct {
   int buffer;
   uint64_t first, count;
-  Bytes contents, initial; // Filled in by the device.
+  Bytes contents, initial, is_known; // Filled in by the device; the last has a byte for each element.
 } Excerpt;
 
 typedef LIST(Excerpt) Excerpts;
@@ -63,6 +81,9 @@ typedef struct {
   int failed_step, failed_launch; // -1 for none.
   IndexFault index_fault;
   Fault fault;
+
+  LIST(Coverage) launches;
+  double running_s; // What the launches alone took.
 
   const char *printed;
   uint64_t printed_bytes; // More than `printed` holds, if that was cut.

@@ -6,18 +6,30 @@
 
 typedef struct {
   Address start; // 0 for none.
-  size_t bytes;  // At least what was asked for, and a multiple of 4.
+  size_t bytes;  // At least what was asked for.
   bool isolated;
 } Region;
 
 typedef struct Module Module;
+
+typedef LIST(uint64_t) BlockIndices;
 
 typedef struct {
   Module *module;
   const char *symbol;
   LaunchShape shape;
   void **arguments;
+
+  // The rest is for the emulator.
+  bool is_users;       // It is kept to the user's buffers, and what it might have written is tracked.
+  bool is_in_order;    // Its blocks run on one thread.
+  uint64_t budget;     // In simple operations of a warp; 0 for none. Past it, only a spread of blocks runs,
+  bool is_all_or_none; // or hardly any.
+  BlockIndices blocks; // If there are any, only these run.
+  Coverage *coverage;  // Filled in, unless it is NULL.
 } Call;
+
+typedef enum { CHECK_COMPARE, CHECK_HISTOGRAM, CHECK_DIFFER, CHECK_FLUSH } CheckKernel;
 
 // Operations happen in order, but may not have finished on return, apart from `read` and `finish`.
 // False means that the machine failed; a kernel's own failure is a Fault.
@@ -40,4 +52,9 @@ typedef struct {
   bool (*finish)(Task *task, Fault *fault);
   // What kernels have printed since the last time, cut to `most_bytes`.
   const char *(*take_output)(Arena *arena, size_t most_bytes, uint64_t *all_bytes);
+
+  // Only the emulator has these.
+  void (*label)(Region region, const char *name, size_t element_bytes); // For faults' messages.
+  bool (*is_known)(Address at, size_t bytes); // False where a block that did not run might have written.
+  void (*check)(CheckKernel kernel, const void *arguments); // In place of launching kernels/checks.cu.
 } Machine;

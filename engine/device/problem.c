@@ -1,32 +1,36 @@
 #include "engine/device/problem.h"
 
 #include "engine/arch/arch.h"
+#include "engine/device/reference_steps.h"
 
 #include <sys/param.h>
 
 // Room for the histogram, which is the largest result.
 enum { RESULT_BYTES = HISTOGRAM_BINS * sizeof(Bits) };
 
-static bool launch_over(Task *task, const Machine *machine, Module *module, const char *symbol,
-                        uint64_t threads, void *argument, Fault *fault) {
-  uint32_t blocks = (uint32_t)MIN(howmany(MAX(threads, 1), ENGINE_BLOCK_THREADS), machine->resident_blocks);
-  uint32_t block_threads = (uint32_t)MIN(roundup(MAX(threads, 1), WARP_THREADS), ENGINE_BLOCK_THREADS);
-  return machine->launch(task, &(Call){module, symbol, {{blocks, 1, 1}, {block_threads, 1, 1}}, &argument},
-                         fault);
+LaunchShape problem_launch_shape(const ResidentProblem *resident, uint64_t threads) {
+  uint32_t blocks =
+      (uint32_t)MIN(howmany(MAX(threads, 1), ENGINE_BLOCK_THREADS), resident->machine->resident_blocks);
+  return (LaunchShape){{blocks, 1, 1},
+                       {(uint32_t)MIN(roundup(MAX(threads, 1), WARP_THREADS), ENGINE_BLOCK_THREADS), 1, 1}};
 }
 
-bool problem_launch_check(Task *task, const ResidentProblem *resident, const char *symbol, uint64_t threads,
+bool problem_launch_check(Task *task, const ResidentProblem *resident, CheckKernel kernel, uint64_t threads,
                           void *argument) {
+  static const char *const symbols[] = {"cuda_mcp_compare", "cuda_mcp_histogram", "cuda_mcp_differ",
+                                        "cuda_mcp_flush"};
+  if (resident->machine->check) return resident->machine->check(kernel, argument), true;
+  Call call = {resident->checks_module, symbols[kernel], problem_launch_shape(resident, threads), &argument};
   Fault fault = {0};
-  return launch_over(task, resident->machine, resident->checks_module, symbol, threads, argument, &fault) &&
-         (!fault.kind || FAIL_AS(task, FAILURE_ENVIRONMENT, "%s failed: %s", symbol, fault.message));
+  return resident->machine->launch(task, &call, &fault) &&
+         (!fault.kind || FAIL_AS(task, FAILURE_ENVIRONMENT, "%s failed: %s", call.symbol, fault.message));
 }
 
 // Runs a check kernel that leaves `size` bytes in the results region.
-static bool measure(Task *task, const ResidentProblem *resident, const char *symbol, uint64_t threads,
+static bool measure(Task *task, const ResidentProblem *resident, CheckKernel kernel, uint64_t threads,
                     void *argument, void *result, size_t size) {
   return resident->machine->set(task, resident->results.start, 0, size) &&
-         problem_launch_check(task, resident, symbol, threads, argument) &&
+         problem_launch_check(task, resident, kernel, threads, argument) &&
          resident->machine->read(task, result, resident->results.start, size);
 }
 
@@ -50,10 +54,11 @@ static bool compare(Task *task, const ResidentProblem *resident, const Problem *
                                 initial_address(resident, planned->buffer),
                                 resident->results.start,
                                 first,
-                                planned->tolerance};
+                                planned->tolerance,
+                                .is_search =
+                                    first || got != problem_buffer_address(resident, planned->buffer)};
   arguments.tolerance.scale = resident->checks[check].traits.scale;
-  return measure(task, resident, "cuda_mcp_compare", arguments.values.count, &arguments, result,
-                 sizeof *result);
+  return measure(task, resident, CHECK_COMPARE, arguments.values.count, &arguments, result, sizeof *result);
 }
 
 // The bits of a positive double sort as its value does, so the median is found a digit at a time.
@@ -64,8 +69,7 @@ static bool median_magnitude(Task *task, const ResidentProblem *resident, Wanted
   Bits *bins = NEW_ARRAY(task->arena, Bits, HISTOGRAM_BINS), below = 0;
   *median = 0;
   for (arguments.shift = TOP_SHIFT; arguments.shift >= 0; arguments.shift -= HISTOGRAM_BITS) {
-    if (!measure(task, resident, "cuda_mcp_histogram", values.count, &arguments, bins, RESULT_BYTES))
-      return false;
+    if (!measure(task, resident, CHECK_HISTOGRAM, values.count, &arguments, bins, RESULT_BYTES)) return false;
     Bits total = 0, bin = 0;
     for (size_t i = 0; i < HISTOGRAM_BINS; i++) total += bins[i];
     if (!total) return true;
@@ -95,8 +99,9 @@ static bool study_check(Task *task, ResidentProblem *resident, const Problem *pr
       (buffer->has_contents &&
        !compare(task, resident, problem, check, initial_address(resident, planned->buffer), 0, &untouched)))
     return false;
-  traits->zeros_pass = !zeros.wrong;
-  traits->untouched_passes = !untouched.wrong;
+  traits->is_partial = resident->checks[check].reach != WANTED_ALL;
+  traits->zeros_pass = !zeros.wrong && !traits->is_partial;
+  traits->untouched_passes = !untouched.wrong && !traits->is_partial;
   return true;
 }
 
@@ -116,9 +121,10 @@ static bool allocate_buffer(Task *task, ResidentProblem *resident, const PlanBuf
       !machine->allocate(task, regions->working.bytes, false, &regions->initial) ||
       !machine->allocate(task, lane_bytes, false, &regions->lanes) ||
       !machine->write(task, regions->lanes.start, buffer->layout.lanes.items, lane_bytes) ||
-      !machine->set(task, regions->initial.start, guard_word(buffer, (uint32_t)index),
-                    regions->working.bytes))
+      (machine->guard_bytes && !machine->set(task, regions->initial.start,
+                                             guard_word(buffer, (uint32_t)index), regions->working.bytes)))
     return false;
+  if (machine->label) machine->label(regions->working, buffer->name, buffer->shape.element_bytes);
   Address start = initial_address(resident, index);
   if (buffer->loaded.size) return machine->write(task, start, buffer->loaded.data, bytes);
   // All ones is a NaN in every floating-point format, but for an integer it is the likely -1.
@@ -164,47 +170,34 @@ static void release_all(ResidentProblem *resident) {
   for (ResidentCheck *check = resident->checks; check < resident->checks + MOST_CHECKS; check++) {
     release(resident->machine, &check->wanted);
     release(resident->machine, &check->scratch);
-    check->traits = (CheckTraits){0};
+    *check = (ResidentCheck){0};
   }
 }
 
-static bool run_steps(Task *task, const Machine *machine, const Problem *problem,
-                      ReferenceArguments *arguments, RunEvidence *evidence) {
-  Module *module;
-  if (!problem->steps.count) return true;
-  if (!machine->load(task, problem->reference, &module)) return false;
-  bool ok = machine->set(task, arguments->fault, 0, sizeof(IndexFault));
-  for (int i = 0; ok && i < (int)problem->steps.count && evidence->failed_step < 0; i++) {
-    const PlanStep *step = &problem->steps.items[i];
-    arguments->pass = step->pass;
-    Fault *fault = &evidence->fault;
-    ok = launch_over(task, machine, module, step->symbol, step->threads, arguments, fault) &&
-         (fault->kind || machine->finish(task, fault)) &&
-         (fault->kind || machine->read(task, &evidence->index_fault, arguments->fault, sizeof(IndexFault)));
-    if (fault->kind || evidence->index_fault.happened) evidence->failed_step = i;
-  }
-  machine->unload(module);
-  return ok;
-}
-
-bool problem_prepare(Task *task, ResidentProblem *resident, const Plan *plan, RunEvidence *evidence) {
+bool problem_prepare(Task *task, ResidentProblem *resident, const Plan *plan, uint64_t budget,
+                     RunEvidence *evidence) {
   const Machine *machine = resident->machine;
   const Problem *problem = &plan->problem;
-  if (!resident->checks_module && !machine->load(task, plan->checks_code, &resident->checks_module))
+  if (!machine->check && !resident->checks_module &&
+      !machine->load(task, plan->checks_code, &resident->checks_module))
     return false;
   if (!resident->results.start && !machine->allocate(task, RESULT_BYTES, false, &resident->results))
     return false;
   Hash key = hash_bytes(wire_encode(task->arena, problem_codec, problem));
-  if (resident->is_ready && hash_equal(key, resident->key)) return true;
+  if (resident->is_ready && hash_equal(key, resident->key) &&
+      (!resident->is_partial || budget == resident->budget))
+    return true;
 
   task_announce(task, "making the script's contents and wanted values");
   release_all(resident);
-  ReferenceArguments arguments = {.fault = resident->results.start, .seed = problem->seed};
-  bool ok = allocate_all(task, resident, problem, &arguments) &&
-            run_steps(task, machine, problem, &arguments, evidence);
+  resident->arguments = (ReferenceArguments){.fault = resident->results.start, .seed = problem->seed};
+  resident->budget = budget, resident->is_partial = false;
+  bool ok = allocate_all(task, resident, problem, &resident->arguments) &&
+            steps_run(task, resident, problem, evidence);
   for (size_t i = 0; ok && evidence->failed_step < 0 && i < problem->checks.count; i++) {
     release(machine, &resident->checks[i].scratch);
-    ok = study_check(task, resident, problem, i);
+    resident->is_partial |= resident->checks[i].reach != WANTED_ALL;
+    ok = resident->checks[i].reach == WANTED_DEFERRED || study_check(task, resident, problem, i);
   }
   resident->key = key;
   resident->is_ready = ok && evidence->failed_step < 0;
@@ -252,6 +245,10 @@ static bool examine_check(Task *task, const ResidentProblem *resident, const Pro
   return true;
 }
 
+static bool is_known(const Machine *machine, Address at, size_t bytes) {
+  return !machine->is_known || machine->is_known(at, bytes);
+}
+
 static bool examine_buffer(Task *task, const ResidentProblem *resident, const PlanBuffer *buffer,
                            size_t index, BufferEvidence *evidence) {
   const ResidentBuffer *regions = &resident->buffers[index];
@@ -262,10 +259,11 @@ static bool examine_buffer(Task *task, const ResidentProblem *resident, const Pl
   for (size_t i = 0; i < COUNT_OF(parts); i++) {
     DifferArguments arguments = {regions->working.start, regions->initial.start,
                                  resident->results.start + i * sizeof *parts, edges[i], edges[i + 1]};
-    if (!problem_launch_check(task, resident, "cuda_mcp_differ", (edges[i + 1] - edges[i]) / 4, &arguments))
+    if (!problem_launch_check(task, resident, CHECK_DIFFER, (edges[i + 1] - edges[i]) / 4, &arguments))
       return false;
   }
   if (!resident->machine->read(task, parts, resident->results.start, sizeof parts)) return false;
+  evidence->has_unknown = !is_known(resident->machine, regions->working.start, regions->working.bytes);
   evidence->before = parts[0], evidence->inside = parts[1], evidence->after = parts[2];
   return true;
 }
@@ -276,9 +274,13 @@ static bool read_bytes(Task *task, const Machine *machine, Address from, size_t 
   return machine->read(task, data, from, size);
 }
 
-bool problem_examine(Task *task, const ResidentProblem *resident, const Problem *problem,
-                     RunEvidence *evidence) {
+bool problem_examine(Task *task, ResidentProblem *resident, const Problem *problem, RunEvidence *evidence) {
   for (size_t i = 0; i < problem->checks.count; i++) {
+    if (resident->checks[i].reach == WANTED_DEFERRED &&
+        !(steps_run_deferred(task, resident, problem, i, evidence) &&
+          study_check(task, resident, problem, i)))
+      return false;
+    if (evidence->failed_step >= 0) return true;
     LIST_PUSH(task->arena, &evidence->checks, {0});
     if (!examine_check(task, resident, problem, i, LIST_LAST(evidence->checks))) return false;
   }
@@ -295,6 +297,11 @@ bool problem_examine(Task *task, const ResidentProblem *resident, const Problem 
         !read_bytes(task, resident->machine, initial_address(resident, excerpt->buffer) + offset, size,
                     &excerpt->initial))
       return false;
+    uint8_t *known = arena_alloc(task->arena, excerpt->count);
+    for (size_t i = 0; i < excerpt->count; i++)
+      known[i] = is_known(resident->machine,
+                          problem_buffer_address(resident, excerpt->buffer) + offset + i * element, element);
+    excerpt->is_known = (Bytes){known, excerpt->count};
   }
   return true;
 }

@@ -1,11 +1,14 @@
 #include "engine/device/runner.h"
 
+#include <sys/param.h>
+
 enum { MOST_PRINTED_BYTES = 256 << 10 };
 
 void run_request_codec(Wire *wire, void *value) {
   RunRequest *request = value;
   plan_codec(wire, &request->plan);
   excerpts_codec(wire, &request->excerpts);
+  WIRE(wire, request->budget);
 }
 
 static const Machine *machine_of(const Runner *runner) { return runner->problem.machine; }
@@ -40,49 +43,67 @@ static bool adopt(Task *task, Runner *runner, const Execution *execution) {
   return runner_reload(task, runner);
 }
 
-static bool start_launch(Task *task, const Runner *runner, const PlanLaunch *launch, Fault *fault) {
+// `call` has what is only for the emulator.
+static bool start_launch(Task *task, const Runner *runner, const PlanLaunch *launch, Call call,
+                         Fault *fault) {
   uint8_t *bytes = arena_copy(task->arena, launch->arguments.data, launch->arguments.size);
   FOR_EACH (address, launch->addresses)
     store_bits(bytes + address->at, FORMAT_U64,
                problem_buffer_address(&runner->problem, address->buffer) + (Address)address->offset);
   void **arguments = NEW_ARRAY(task->arena, void *, launch->offsets.count);
   for (size_t i = 0; i < launch->offsets.count; i++) arguments[i] = bytes + launch->offsets.items[i];
-  return machine_of(runner)->launch(task, &(Call){runner->module, launch->symbol, launch->shape, arguments},
-                                    fault);
+  call.module = runner->module, call.symbol = launch->symbol, call.shape = launch->shape;
+  call.arguments = arguments, call.is_users = true;
+  return machine_of(runner)->launch(task, &call, fault);
 }
 
 // One at a time, so that a fault or a hang is known to be that launch's.
-static bool run_launches(Task *task, const Runner *runner, RunEvidence *evidence) {
+static bool run_launches(Task *task, const Runner *runner, uint64_t budget, bool is_in_order,
+                         RunEvidence *evidence) {
   Fault *fault = &evidence->fault;
   for (int i = 0; i < (int)runner->execution.launches.count && !fault->kind; i++) {
     const PlanLaunch *launch = &runner->execution.launches.items[i];
     task_enter(task, (Stage){str_printf(task->arena, "running %s", launch->kernel), i});
-    if (!start_launch(task, runner, launch, fault) ||
+    LIST_PUSH(task->arena, &evidence->launches, {0});
+    Coverage *coverage = LIST_LAST(evidence->launches);
+    double started_s = clock_now_s();
+    if (!start_launch(task, runner, launch,
+                      (Call){.is_in_order = is_in_order, .budget = budget, .coverage = coverage}, fault) ||
         (!fault->kind && !machine_of(runner)->finish(task, fault)))
       return false;
+    evidence->running_s += clock_now_s() - started_s;
     if (fault->kind) evidence->failed_launch = i;
+    if (coverage->was_unordered) break;
+    if (budget) budget -= MIN(budget - 1, coverage->cost);
   }
   return true;
 }
 
-bool runner_run(Task *task, Runner *runner, const RunRequest *request, RunEvidence *evidence) {
+static bool run_from_start(Task *task, Runner *runner, const RunRequest *request, bool is_in_order,
+                           RunEvidence *evidence) {
   const Machine *machine = machine_of(runner);
-  const Problem *problem = &request->plan.problem;
-  *evidence = (RunEvidence){.failed_step = -1, .failed_launch = -1, .printed = ""};
-  if (!problem_prepare(task, &runner->problem, &request->plan, evidence)) return false;
+  *evidence = (RunEvidence){.failed_step = -1, .failed_launch = -1, .running_s = evidence->running_s};
   machine->take_output(task->arena, 0, &evidence->printed_bytes);
-  evidence->printed_bytes = 0;
-  if (evidence->failed_step >= 0) return true;
-
-  for (size_t i = 0; i < problem->buffers.count; i++)
+  for (size_t i = 0; i < request->plan.problem.buffers.count; i++)
     if (!problem_reset_buffer(task, &runner->problem, i)) return false;
-  if (!adopt(task, runner, &request->plan.execution) || !run_launches(task, runner, evidence)) return false;
+  if (!adopt(task, runner, &request->plan.execution) ||
+      !run_launches(task, runner, request->budget, is_in_order, evidence))
+    return false;
   evidence->printed = machine->take_output(task->arena, MOST_PRINTED_BYTES, &evidence->printed_bytes);
+  return !LIST_LAST(evidence->launches)->was_unordered ||
+         run_from_start(task, runner, request, true, evidence);
+}
+
+bool runner_run(Task *task, Runner *runner, const RunRequest *request, RunEvidence *evidence) {
+  *evidence = (RunEvidence){.failed_step = -1, .failed_launch = -1, .printed = ""};
+  if (!problem_prepare(task, &runner->problem, &request->plan, request->budget, evidence)) return false;
+  if (evidence->failed_step >= 0) return true;
+  if (!run_from_start(task, runner, request, false, evidence)) return false;
   if (evidence->fault.kind) return true;
 
   task_announce(task, "checking the results");
   evidence->excerpts = request->excerpts;
-  if (!problem_examine(task, &runner->problem, problem, evidence)) return false;
+  if (!problem_examine(task, &runner->problem, &request->plan.problem, evidence)) return false;
   for (size_t i = 0; i < evidence->buffers.count; i++)
     runner->written[i] = evidence->buffers.items[i].inside.bytes;
   return true;
@@ -107,7 +128,7 @@ static bool refuse_fault(Task *task, Fault fault) {
 bool runner_launch(Task *task, Runner *runner, size_t first, size_t end) {
   for (size_t i = first; i < end; i++) {
     Fault fault = {0};
-    if (!start_launch(task, runner, &runner->execution.launches.items[i], &fault) ||
+    if (!start_launch(task, runner, &runner->execution.launches.items[i], (Call){0}, &fault) ||
         !refuse_fault(task, fault))
       return false;
   }

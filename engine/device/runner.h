@@ -6,6 +6,7 @@
 typedef struct {
   Plan plan;
   Excerpts excerpts; // The parts of buffers to bring back.
+  uint64_t budget;   // On the emulator: for all the launches, and for each reference.
 } RunRequest;
 
 Codec run_request_codec;

@@ -56,6 +56,6 @@ bool session_reset_cold(Task *task) {
         machine->set(task, zeros.start, 0, zeros.bytes)))
     return false;
   return runner_reset(task, &session.runner) &&
-         problem_launch_check(task, &session.runner.problem, "cuda_mcp_flush", zeros.bytes,
+         problem_launch_check(task, &session.runner.problem, CHECK_FLUSH, zeros.bytes,
                               &(FlushArguments){zeros.start, zeros.bytes});
 }

@@ -31,6 +31,9 @@ static void step_codec(Wire *wire, void *value) {
   wire_string(wire, &step->symbol);
   WIRE(wire, step->threads);
   WIRE(wire, step->pass);
+  WIRE(wire, step->kind);
+  WIRE(wire, step->first_check);
+  WIRE(wire, step->check_count);
 }
 
 void problem_codec(Wire *wire, void *value) {

@@ -33,11 +33,20 @@ typedef struct {
   const Token *at;
 } PlanCheck;
 
+typedef enum {
+  STEP_WHOLE,    // It is of no use unless all of it runs.
+  STEP_ELEMENTS, // Each thread gives an element's wanted value.
+  STEP_ASSIGNS,  // Each thread assigns values that no other does.
+  STEP_UPDATES,  // Its threads add to the same values.
+} StepKind;
+
 // One launch of a kernel of the reference code, which makes contents or wanted values.
 typedef struct {
   const char *symbol;
   uint64_t threads;
   int pass;
+  StepKind kind;
+  size_t first_check, check_count; // Those that it works for.
   const Token *at;
 } PlanStep;
 

@@ -27,6 +27,7 @@ static bool start_kernel_code(Builder *builder, Strings names) {
 }
 
 static bool start_checks_code(Builder *builder) {
+  if (builder->program->is_emulated) return true;
   Arena *arena = builder->task->arena;
   Unit unit = {0};
   unit_add_embedded(arena, &unit, "kernels/checks.cu");
@@ -117,7 +118,7 @@ static bool link_plan(Builder *builder) {
     if (!reference->ok) return reference_report_error(&builder->planning.reference, reference), false;
     plan->problem.reference = code_of(reference);
   }
-  if (!builder->checks_code.build.ok)
+  if (!program->is_emulated && !builder->checks_code.build.ok)
     return FAIL_AS(task, FAILURE_ENVIRONMENT, "this NVRTC cannot compile the checking kernels: %s",
                    builder->checks_code.build.log);
   plan->checks_code = code_of(&builder->checks_code.build);
@@ -138,7 +139,8 @@ static bool link_plan(Builder *builder) {
 
 static bool start_reference_code(Builder *builder) {
   if (builder->source_is_broken || !builder->planning.plan.problem.steps.count) return true;
-  Unit unit = reference_unit(&builder->planning.reference, builder->program->target);
+  Unit unit =
+      reference_unit(&builder->planning.reference, builder->program->target, builder->program->is_emulated);
   return compile_start(builder->task, &unit, &builder->reference_code);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
   Script script; // Parsed.
   PlanOptions options;
   Target target;
+  bool is_emulated; // Then the engine's own kernels need not be assembled.
 
   // Made by the functions below. With a source that does not compile they succeed, and set only `build`.
   Build build;

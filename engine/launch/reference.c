@@ -154,8 +154,15 @@ bool reference_add_contents(Reference *reference, const Statement *statement, Va
 static const char *check_argument(Reference *reference, int check) {
   int buffer = reference->problem->checks.items[check].buffer;
   return str_printf(arena_of(reference),
-                    "{cuda_mcp_in.wanted[%d], cuda_mcp_in.scratch[%d], cuda_mcp_in.initial[%d], %s}", check,
-                    check, buffer, reference->problem->buffers.items[buffer].has_contents ? "true" : "false");
+                    "{cuda_mcp_in.wanted[%d], cuda_mcp_in.scratch[%d], cuda_mcp_in.initial[%d], %s, "
+                    "cuda_mcp_in.is_partial}",
+                    check, check, buffer,
+                    reference->problem->buffers.items[buffer].has_contents ? "true" : "false");
+}
+
+static PlanStep working_for(const Expectation *expectation, PlanStep step) {
+  step.first_check = (size_t)expectation->first_check, step.check_count = expectation->buffers.count;
+  return step;
 }
 
 static bool add_direct(Reference *reference, const Expectation *expectation) {
@@ -173,8 +180,9 @@ static bool add_direct(Reference *reference, const Expectation *expectation) {
                                 element, member, member, expect->form == EXPECT_EXPRESSION ? "return" : "",
                                 value, element, check_argument(reference, expectation->first_check),
                                 expectation->first_lane, expectation->lane_count);
-  add_step(reference, finish_kernel(reference, &code, expectation->axes, expectation->statement->at, body),
-           0);
+  PlanStep step = finish_kernel(reference, &code, expectation->axes, expectation->statement->at, body);
+  step.kind = STEP_ELEMENTS;
+  add_step(reference, working_for(expectation, step), 0);
   return true;
 }
 
@@ -214,10 +222,11 @@ static bool add_assigning(Reference *reference, const Expectation *expectation) 
       str_printf(arena, "[&]() -> void { do { %s } while (false); }();", statements); // `continue` works.
   LIST_PUSH(arena, &steps,
             finish_kernel(reference, &code, expectation->axes, expectation->statement->at, body));
+  LIST_LAST(steps)->kind = strstr(statements, "atomic") ? STEP_UPDATES : STEP_ASSIGNS;
   for (size_t i = 0; i < expectation->buffers.count; i++)
     LIST_PUSH(arena, &steps, add_scratch_kernel(reference, expectation, i, "after_assigning"));
   for (int pass = 0; pass < passes; pass++)
-    FOR_EACH (step, steps) add_step(reference, *step, pass);
+    FOR_EACH (step, steps) add_step(reference, working_for(expectation, *step), pass);
   return true;
 }
 
@@ -235,7 +244,7 @@ bool reference_ask_ahead(Reference *reference, Span span) {
   return true;
 }
 
-Unit reference_unit(const Reference *reference, Target target) {
+Unit reference_unit(const Reference *reference, Target target, bool is_ptx_enough) {
   Arena *arena = arena_of(reference);
   Unit unit = {0};
   LIST_PUSH(arena, &unit.files,
@@ -245,7 +254,7 @@ Unit reference_unit(const Reference *reference, Target target) {
   unit_add_embedded(arena, &unit, "kernels/engine/");
   unit_add_embedded(arena, &unit, "kernels/standins/");
   LIST_PUSH(arena, &unit.options,
-            str_printf(arena, "-arch=%s", target_name(arena, (Target){target.capability})));
+            str_printf(arena, "-arch=%s_%d", is_ptx_enough ? "compute" : "sm", target.capability));
   LIST_PUSH(arena, &unit.options, "-std=c++17");
   LIST_PUSH(arena, &unit.options, "-default-device");
   // A missing return, or a variable used before it is set, would make the reference itself wrong.

@@ -34,7 +34,7 @@ bool reference_add_expectation(Reference *reference, const Expectation *expectat
 // For a statement that cannot be written yet: asks the source the questions that its code raises.
 bool reference_ask_ahead(Reference *reference, Span code);
 
-Unit reference_unit(const Reference *reference, Target target);
+Unit reference_unit(const Reference *reference, Target target, bool is_ptx_enough);
 // Fails the task with the first error of a build of that unit, placed in the script.
 void reference_report_error(const Reference *reference, const Build *build);
 

@@ -15,7 +15,7 @@
 #include <uv.h>
 
 enum {
-  WORKERS_PER_GPU = 3, // More than one, so that an endless kernel does not hold up other calls.
+  WORKERS_PER_DEVICE = 3, // More than one, so that an endless kernel does not hold up other calls.
   FEWEST_COMPILERS = 4,
   POST_LIMIT_S = 60,
 };
@@ -41,7 +41,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Worker *workers; // Most recently used first: that one has the warmest caches.
 static Waiter *waiters; // Oldest first.
 
-static const char *const kind_names[] = {[WORKER_COMPILER] = "compiler", [WORKER_GPU] = "gpu"};
+static const char *const kind_names[] = {
+    [WORKER_COMPILER] = "compiler", [WORKER_GPU] = "gpu", [WORKER_EMULATOR] = "emulator"};
 
 static Worker *spawn(Task *task, WorkerRole role) {
   int ends[2];
@@ -104,7 +105,7 @@ static void remove_idle(double idle_before_s) {
 }
 
 static size_t most_workers(WorkerKind kind) {
-  return kind == WORKER_GPU ? WORKERS_PER_GPU : MAX(FEWEST_COMPILERS, uv_available_parallelism());
+  return kind != WORKER_COMPILER ? WORKERS_PER_DEVICE : MAX(FEWEST_COMPILERS, uv_available_parallelism());
 }
 
 static bool same_role(WorkerRole a, WorkerRole b) { return a.kind == b.kind && a.gpu == b.gpu; }

@@ -3,7 +3,7 @@
 
 #include "engine/workers/job.h"
 
-typedef enum { WORKER_COMPILER, WORKER_GPU } WorkerKind;
+typedef enum { WORKER_COMPILER, WORKER_GPU, WORKER_EMULATOR } WorkerKind;
 
 typedef struct {
   WorkerKind kind;

@@ -1,6 +1,7 @@
 #include "engine/workers/worker.h"
 
 #include "engine/compiler/nvrtc.h"
+#include "engine/emulator/jobs.h"
 #include "engine/gpu/jobs.h"
 #include "engine/workers/job.h"
 
@@ -11,9 +12,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static const Job *const jobs[] = {
-    &nvrtc_compile_job,      &nvrtc_describe_job, &gpu_inventory_job, &gpu_usage_job,    &gpu_open_job,
-    &gpu_counter_access_job, &gpu_run_job,        &gpu_time_job,      &gpu_counters_job, &gpu_stalls_job};
+static const Job *const jobs[] = {&nvrtc_compile_job, &nvrtc_describe_job, &gpu_inventory_job,
+                                  &gpu_usage_job,     &gpu_open_job,       &gpu_counter_access_job,
+                                  &gpu_run_job,       &gpu_time_job,       &gpu_counters_job,
+                                  &gpu_stalls_job,    &emulator_run_job};
 
 // AddressSanitizer maps terabytes of shadow memory, which count towards the limit.
 #ifdef __SANITIZE_ADDRESS__

@@ -21,6 +21,7 @@ typedef struct {
   Address fault;                 // An IndexFault.
   Bits seed;
   int pass;
+  bool is_partial; // Only some passes of a reference that assigns were run.
 } ReferenceArguments;
 
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
   Address result;  // A Comparison.
   Bits first;      // Skips the values before this one.
   Tolerance tolerance;
+  bool is_search; // Only the first wrong value is asked for, so the counts may be short.
 } CompareArguments;
 
 enum { HISTOGRAM_BITS = 11, HISTOGRAM_BINS = 1 << HISTOGRAM_BITS };

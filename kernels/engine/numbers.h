@@ -91,9 +91,12 @@ ANYWHERE Bits load_aligned_bits(const void *at, Format format) {
 ANYWHERE Bits load_bits(const unsigned char *at, Format format) {
 #ifdef __CUDACC_RTC__
   if (((Bits)at & (format_bytes(format) - 1)) == 0) return load_aligned_bits(at, format);
-#endif
   Bits bits = 0;
   for (unsigned i = 0; i < format_bytes(format); i++) bits |= (Bits)at[i] << 8 * i;
+#else
+  Bits bits = 0;
+  __builtin_memcpy(&bits, at, format_bytes(format));
+#endif
   return bits;
 }
 

@@ -198,7 +198,7 @@ __device__ __forceinline__ void fill(Address at, Random source, Contents content
 
 struct Check {
   Address wanted, scratch, initial;
-  bool has_contents;
+  bool has_contents, is_partial;
 };
 
 // An integer buffer with no contents must not start out right by chance, or a missing store would pass.
@@ -241,8 +241,11 @@ template <class Element>
 __device__ __forceinline__ void after_assigning(Check check, Bits element, int pass) {
   auto wide = ((typename Element::Wide *)check.scratch)[element];
   Element::each(wide, [&](auto &member, Format format, unsigned offset, unsigned lane) {
-    if (check.has_contents || widened(member) != widened(unassigned(member, pass)) ||
-        ((Bits *)check.wanted)[element * Element::lanes + lane] != UNCHECKED)
+    const unsigned char *initial = (const unsigned char *)check.initial + element * Element::bytes + offset;
+    // What a partial reference left alone may be the business of a pass that did not run.
+    if (check.has_contents ? !check.is_partial || widened(member) != widen(format, load_bits(initial, format))
+                           : widened(member) != widened(unassigned(member, pass)) ||
+                                 ((Bits *)check.wanted)[element * Element::lanes + lane] != UNCHECKED)
       want_lane<Element>(check, element, format, offset, lane, widened(member));
   });
 }

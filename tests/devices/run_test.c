@@ -82,6 +82,10 @@ static const struct {
     {"a parallel histogram", KERNEL("unsigned *bins, const int *x", "atomicAdd(&bins[x[i]], 1);"),
      "int x[1024] = random(0, 16); unsigned bins[16] = 0; k<<<8, 128>>>(bins, x); expect bins for (i < 1024) "
      "{ atomicAdd(&bins[x[i]], 1); }"},
+    {"a reference whose passes add to one element",
+     KERNEL("float *sum, const float *x", "atomicAdd(sum, x[i]);"),
+     "float x[1024] = random(0, 1); float sum[1] = 0; k<<<8, 128>>>(sum, x); expect sum for (i < 1024) { "
+     "sum[0] += x[i]; }"},
     {"the source's names",
      "#define AT(r, c) ((r) * COLS + (c))\n#define ROWS 4\nconstexpr int COLS = 2 * ROWS;\nconst float GAIN "
      "= 1.5f;\nusing real = float;\n"
@@ -194,9 +198,9 @@ TEST(run_says_when_a_check_is_weak_or_absent) {
   json_t *untouched =
       call_on("cuda_run", NOTHING, "float y[9] = 1 + i; k<<<1, 1>>>(); expect y[i] = y[i] * 1.00001;", "");
   assert_contains(text_at(finding_of(untouched, "weak-check"), "message"), "left untouched");
-  assert_at(
-      call_on("cuda_run", NOTHING, "float y[9]; k<<<1, 1>>>(); expect y for (i < 9) { y[i] += 0; }", ""),
-      "checks.0.passed", "false");
+  assert_at(call_on("cuda_run", NOTHING,
+                    "float y[9]; k<<<1, 1>>>(); expect y for (i < 9) { if (i > 9) y[i] = 0; }", ""),
+            "checks.0.passed", "false");
   json_t *unchecked = call_on("cuda_run", DOUBLING, VECTORS("float", "i") LAUNCH, "");
   assert_contains(text_at(unchecked, "summary"), "the results were not checked");
   assert_at(unchecked, "buffers",

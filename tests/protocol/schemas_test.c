@@ -80,6 +80,7 @@ static json_t *whole_report(void) {
                    .summary = "all parts",
                    .next = "nothing",
                    .kernels = &kernels,
+                   .emulation = {2, 1, 0.5},
                    .has_checks = true,
                    .printed = "\xff",
                    .printed_bytes = 1,

@@ -60,10 +60,10 @@ static const struct {
 } lacks[] = {
     {"no device", "MOCK_INIT=100 CUDA_VISIBLE_DEVICES=", "no GPU;", "CUDA_VISIBLE_DEVICES is set"},
     {"a driver that was updated", "MOCK_INIT=803", "no GPU;", "reboot"},
-    {"an old driver", "MOCK_CUDA=11080", "compiled, but not run", "update the driver"},
+    {"an old driver", "MOCK_CUDA=11080", "run on the emulator", "update the driver"},
     {"an old GPU beside newer ones", "MOCK_FIRST=0", "3 GPUs; kernels can be compiled and run",
      "GPU 0, which is sm_37"},
-    {"GPUs that do not open", "MOCK_CONTEXT=46", "compiled, but not run", "cuDevicePrimaryCtxRetain failed"},
+    {"GPUs that do not open", "MOCK_CONTEXT=46", "run on the emulator", "cuDevicePrimaryCtxRetain failed"},
     {"no toolkit", "CUDA_MCP_TOOLKIT=/absent", "2 GPUs; nothing can be compiled", "make deps"},
 };
 
@@ -100,15 +100,16 @@ TEST_TABLE(gpu_list_asks_a_pytorch, pythons) {
                   row->expected);
 }
 
+// The mock runs nothing, so a finding names the GPU that was chosen, and the emulator takes over.
 static const struct {
   const char *name, *tool, *arguments, *path, *expected;
 } choices[] = {
     {"the first by default", "cuda_compile", "{}", "target", "sm_86"},
     {"one by its index", "cuda_compile", "{'device':'1'}", "target", "sm_90"},
     {"no such index", "cuda_compile", "{'device':'2'}", "text", "has 2 GPUs"},
-    {"one that runs the target", "cuda_run", "{'target':'H100'}", "device", "Mock H100"},
-    {"an older target of its family", "cuda_run", "{'target':'sm_80'}", "device", "Mock A10"},
-    {"one that has the instructions", "cuda_run", "{'flags':['-DWGMMA']}", "device", "Mock H100"},
+    {"one that runs the target", "cuda_run", "{'target':'H100'}", "findings", "Mock H100"},
+    {"an older target of its family", "cuda_run", "{'target':'sm_80'}", "findings", "Mock A10"},
+    {"one that has the instructions", "cuda_run", "{'flags':['-DWGMMA']}", "findings", "Mock H100"},
     {"one that cannot run the target", "cuda_run", "{'target':'sm_90','device':'0'}", "text",
      "cannot run sm_90"},
 };

@@ -1,0 +1,232 @@
+#include "engine/emulator/batch.h"
+
+#include "engine/emulator/endless.h"
+#include "engine/emulator/threads.h"
+
+#include <sched.h>
+#include <sys/param.h>
+
+enum {
+  SLICE_COST = 1 << 22,
+  FIRST_SUSPICION_COST =
+      1 << 24,          // A block that runs this long is tried for endlessness, and again at each fourfold.
+  CHUNK_COST = 1 << 17, // What a thread takes at a time.
+  PATIENT_WAITS = 256,
+};
+
+static uint64_t block_at(const Batch *batch, uint64_t position) {
+  return batch->indices ? batch->indices[position] : position;
+}
+
+static const Path *locate_spin(const Block *blocks, Fault *fault, const Warp **warp) {
+  const Path *path = endless_place(blocks, warp);
+  // A loop is best known by the branch that closes it.
+  fault_locate(fault, path->frame, path->is_looping ? (*warp)->last_loop : path->at);
+  return path;
+}
+
+static void cut_short(const Block *blocks, BatchResult *result) {
+  const Warp *warp;
+  *result = (BatchResult){BATCH_CUT_SHORT, result->finished, result->cost};
+  if (blocks) locate_spin(blocks, &result->fault, &warp);
+}
+
+// ---- In order. Blocks run one after another; one that waits stays resident while later ones run.
+
+typedef struct {
+  Executor *executor;
+  Batch *batch;
+  BatchResult result;
+  Block *residents; // The latest first.
+  uint64_t resident_count;
+  uint64_t cost_since_progress;
+} Sequence;
+
+static void undo_knowledge(Launch *launch, const Block *block) {
+  launch->is_partial = true;
+  FOR_EACH (write, block->writes) {
+    Allocation *allocation = write->allocation;
+    if (!allocation->unknown) allocation->unknown = bitmap_new(allocation);
+    bitmap_set(allocation->unknown, write->offset, write->bytes);
+    bitmap_clear(allocation->touches->written, write->offset, write->bytes);
+    allocation->notes_reads = true;
+  }
+}
+
+// Returns whether the block is still resident.
+static bool settle(Sequence *sequence, Block *block, BlockState state) {
+  if (state == BLOCK_UNFINISHED || state == BLOCK_WAITING) return true;
+  if (state == BLOCK_FAULTED)
+    sequence->result.end = BATCH_FAULTED, sequence->result.fault = sequence->executor->fault;
+  if (state == BLOCK_ABANDONED) undo_knowledge(sequence->executor->launch, block);
+  sequence->result.finished += state == BLOCK_FINISHED;
+  sequence->cost_since_progress = 0;
+  Block **link = &sequence->residents;
+  while (*link != block) link = &(*link)->next;
+  *link = block->next;
+  sequence->resident_count--;
+  block_end(sequence->executor, block);
+  return false;
+}
+
+static BlockState run_slice(Sequence *sequence, Block *block) {
+  uint64_t before = block->cost;
+  BlockState state = block_run(block, SLICE_COST);
+  uint64_t cost = block->cost - before + (uint64_t)block->warp_count * WARP_START_COST * !before;
+  sequence->result.cost += cost, sequence->cost_since_progress += cost;
+  settle(sequence, block, state);
+  return state;
+}
+
+static BlockState start_next(Sequence *sequence) {
+  Block *block = block_start(sequence->executor, block_at(sequence->batch, sequence->batch->next++));
+  block->next = sequence->residents;
+  sequence->residents = block, sequence->resident_count++;
+  return run_slice(sequence, block);
+}
+
+static bool can_start_more(const Sequence *sequence) {
+  return sequence->batch->next < sequence->batch->last_end &&
+         sequence->resident_count < sequence->batch->resident_limit;
+}
+
+// Gives each resident a slice, and returns whether they seem to need a block that has not started.
+static bool run_residents(Sequence *sequence) {
+  bool is_waiting = true;
+  for (Block *block = sequence->residents, *next; block && !sequence->result.end; block = next) {
+    next = block->next;
+    is_waiting &= run_slice(sequence, block) == BLOCK_WAITING;
+  }
+  return is_waiting;
+}
+
+static void try_for_endlessness(Sequence *sequence) {
+  Executor *executor = sequence->executor;
+  bool is_endless;
+  BlockState state;
+  Block *ended = endless_try(sequence->residents, true, &is_endless, &state);
+  if (ended) settle(sequence, ended, state);
+  if (!is_endless) return;
+  // What they wait for may come from a block that has yet to start.
+  if (executor->launch->image->listens && can_start_more(sequence)) {
+    while (can_start_more(sequence) && !sequence->result.end && start_next(sequence) != BLOCK_FINISHED)
+      continue;
+    return;
+  }
+  const Warp *warp;
+  Fault *fault = &sequence->result.fault;
+  const Path *path = locate_spin(sequence->residents, fault, &warp);
+  fault->kind = FAULT_ENDLESS, sequence->result.end = BATCH_FAULTED;
+  fault->message = str_printf(
+      &executor->arena, "%s %s", thread_name(warp, first_lane(path->lanes)),
+      path->at->site->never_exits ? "is in a loop that has no way out"
+      : sequence->batch->next < sequence->batch->last_end && executor->launch->image->listens
+          ? "waits in a loop, perhaps for a block that cannot start while the waiting ones fill the GPU"
+          : "goes round a loop in which nothing changes any more");
+}
+
+BatchResult batch_run_in_order(Launch *launch, Batch *batch) {
+  launch->is_parallel = false;
+  Sequence sequence = {launch->executors, batch};
+  uint64_t suspicion = FIRST_SUSPICION_COST, next_look_at_clock = SLICE_COST;
+  while (!sequence.result.end && (sequence.residents || batch->next < batch->end)) {
+    bool is_waiting = sequence.residents ? run_residents(&sequence) : start_next(&sequence) == BLOCK_WAITING;
+    while (is_waiting && !sequence.result.end && can_start_more(&sequence))
+      is_waiting = start_next(&sequence) == BLOCK_WAITING;
+    if (sequence.cost_since_progress < FIRST_SUSPICION_COST) suspicion = FIRST_SUSPICION_COST;
+    if (!sequence.result.end && sequence.cost_since_progress >= suspicion)
+      try_for_endlessness(&sequence), suspicion *= 4;
+    bool is_late = sequence.result.cost >= next_look_at_clock && clock_now_s() > batch->deadline_s;
+    if (sequence.result.cost >= next_look_at_clock) next_look_at_clock = sequence.result.cost + SLICE_COST;
+    if (!sequence.result.end && (is_late || sequence.cost_since_progress > batch->most_cost))
+      cut_short(sequence.residents, &sequence.result);
+  }
+  return sequence.result;
+}
+
+// ---- In parallel. Each thread takes the next few blocks.
+
+typedef struct {
+  Launch *launch;
+  const Batch *batch;
+  uint64_t chunk;
+  _Atomic uint64_t next;
+  BatchResult results[MOST_THREADS];
+} Race;
+
+void launch_wait_for_turn(Warp *warp) {
+  enum { SPINS_BEFORE_YIELDING = 2000 };
+  const Executor *own = warp->executor;
+  const Launch *launch = own->launch;
+  for (const Executor *other = launch->executors; other < launch->executors + launch->executor_count; other++)
+    for (int spins = 0; other->position < own->position && !launch->has_stopped; spins++)
+      if (spins > SPINS_BEFORE_YIELDING) sched_yield();
+  if (launch->has_stopped) warp_abandon(warp);
+  warp->block->has_turn = true;
+}
+
+static BatchEnd race_block(const Race *race, Block *block) {
+  const Launch *launch = race->launch;
+  uint64_t suspicion = FIRST_SUSPICION_COST;
+  for (int waits = 0;;) {
+    BlockState state = block_run(block, SLICE_COST);
+    bool is_endless = false;
+    if (state == BLOCK_UNFINISHED && block->cost >= suspicion)
+      endless_try(block, false, &is_endless, &state), suspicion *= 4;
+    if (state == BLOCK_FINISHED) return BATCH_DONE;
+    if (state == BLOCK_FAULTED) return BATCH_FAULTED;
+    if (state == BLOCK_ABANDONED || launch->has_stopped) return BATCH_DONE;
+    waits = state == BLOCK_WAITING ? waits + 1 : 0;
+    if (launch->may_be_repeated && (is_endless || waits > PATIENT_WAITS)) return BATCH_UNORDERED;
+    if (block->cost > race->batch->most_cost || clock_now_s() > race->batch->deadline_s)
+      return BATCH_CUT_SHORT;
+  }
+}
+
+static void run_racer(void *argument, size_t index) {
+  Race *race = argument;
+  Launch *launch = race->launch;
+  Executor *executor = &launch->executors[index];
+  BatchResult result = {0};
+  // Until it has its first blocks, others must take it to have the earliest.
+  executor->position = 0;
+  for (uint64_t first;
+       !launch->has_stopped && (first = atomic_fetch_add(&race->next, race->chunk)) < race->batch->end;) {
+    for (uint64_t position = first;
+         position < MIN(first + race->chunk, race->batch->end) && !launch->has_stopped; position++) {
+      atomic_store_explicit(&executor->position, position, memory_order_release);
+      Block *block = block_start(executor, block_at(race->batch, position));
+      result.end = race_block(race, block);
+      result.finished += !block->live_warps,
+          result.cost += block->cost + (uint64_t)block->warp_count * WARP_START_COST;
+      if (result.end == BATCH_FAULTED) result.fault = executor->fault;
+      if (result.end == BATCH_CUT_SHORT) cut_short(block, &result);
+      if (result.end) launch->has_stopped = true;
+      block_end(executor, block);
+    }
+    if (!result.end && clock_now_s() > race->batch->deadline_s)
+      cut_short(NULL, &result), launch->has_stopped = true;
+  }
+  executor->position = UINT64_MAX;
+  race->results[index] = result;
+}
+
+BatchResult batch_run_in_parallel(Launch *launch, Batch *batch, uint64_t block_cost) {
+  uint64_t blocks = batch->end - batch->next;
+  launch->is_parallel = launch->has_raced = true;
+  // Blocks that take turns must alternate between the threads, or one would wait for the other's whole chunk.
+  bool takes_turns = launch->may_be_repeated && launch->image->takes_turns;
+  Race race = {launch, batch,
+               takes_turns ? 1
+                           : MAX(1, MIN(CHUNK_COST / MAX(block_cost, 1), blocks / launch->executor_count)),
+               batch->next};
+  for (size_t i = 0; i < launch->executor_count; i++) launch->executors[i].position = UINT64_MAX;
+  threads_run(MIN(launch->executor_count, blocks), run_racer, &race);
+  batch->next = batch->end;
+  BatchResult all = {0};
+  for (const BatchResult *result = race.results; result < race.results + launch->executor_count; result++) {
+    if (result->end > all.end) all.end = result->end, all.fault = result->fault;
+    all.finished += result->finished, all.cost += result->cost;
+  }
+  return all;
+}

@@ -1,0 +1,112 @@
+// atom and red. Lanes act in order, and so do blocks.
+#include "engine/emulator/decode/instructions.h"
+#include "engine/emulator/launch.h"
+#include "engine/emulator/vector/arithmetic.h"
+
+typedef enum { ADD, MINIMUM, MAXIMUM, AND, OR, XOR, INCREMENT, DECREMENT, EXCHANGE, COMPARE_AND_SWAP } Action;
+
+static u64 flushed(u64 bits) { return bits & 0x7f800000 ? bits : bits & SIGN_32; }
+
+static u64 update_half(Action action, PtxType type, u32 old, u32 operand) {
+  f32 a = type == PTX_F16 ? from_half(old) : f32_of(old << 16),
+      b = type == PTX_F16 ? from_half(operand) : f32_of(operand << 16);
+  f32 result = action == ADD ? a + b : extreme_f32(a, b, action == MAXIMUM, false);
+  return type == PTX_F16 ? to_half(result) : to_bfloat(f32_bits(result));
+}
+
+static u64 update_float(Action action, PtxType type, bool is_global, u64 old, u64 operand) {
+  if (type == PTX_F64) return bits_of(double_of(old) + double_of(operand));
+  // Global memory's unit flushes subnormals, and shared memory's does not.
+  if (type == PTX_F32 && is_global)
+    return flushed(f32_bits(canonical(f32_of((u32)flushed(old)) + f32_of((u32)flushed(operand)))));
+  if (type == PTX_F32) return f32_bits(canonical(f32_of((u32)old) + f32_of((u32)operand)));
+  PtxType part = ptx_types[type].part;
+  u64 low = update_half(action, part, (u32)old, (u32)operand);
+  return is_packed(type) ? low | update_half(action, part, (u32)old >> 16, (u32)operand >> 16) << 16 : low;
+}
+
+LANE u64 update(Action action, PtxType type, bool is_global, u64 old, u64 operand) {
+  if (action == EXCHANGE) return operand;
+  if (is_float(type)) return update_float(action, type, is_global, old, operand);
+  u64 sign = (u64)is_signed(type) << (bits_in(type) - 1);
+  switch (action) {
+  case ADD: return old + operand;
+  case MINIMUM: return (old ^ sign) < (operand ^ sign) ? old : operand;
+  case MAXIMUM: return (old ^ sign) > (operand ^ sign) ? old : operand;
+  case AND: return old & operand;
+  case OR: return old | operand;
+  case XOR: return old ^ operand;
+  case INCREMENT: return old >= operand ? 0 : old + 1;
+  default: return !old || old > operand ? operand : old - 1;
+  }
+}
+
+// One lane's elements, of `size` bytes each. Returns whether memory changed.
+LANE bool update_lane(const Op *op, Warp *warp, unsigned lane, uint8_t *place, bool is_global, size_t size,
+                      size_t count) {
+  AccessForm form = {op->flags};
+  u64 old[8] = {0}, new[8];
+  bool is_equal = true, has_changed = false;
+  for (size_t i = 0; i < count; i++) {
+    memcpy(&old[i], place + i * size, size);
+    u64 operand = input_lane(op, warp, 1 + i, lane) & low_ones(8 * (u32)size);
+    is_equal &= old[i] == operand;
+    new[i] = form.action == COMPARE_AND_SWAP ? input_lane(op, warp, 1 + count + i, lane)
+                                             : update(form.action, form.type, is_global, old[i], operand);
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (op->outputs) set_output_lane(op, warp, i, lane, old[i]);
+    if (form.action == COMPARE_AND_SWAP && !is_equal) continue;
+    has_changed |= memcmp(&old[i], &new[i], size) != 0;
+    memcpy(place + i * size, &new[i], size);
+  }
+  return has_changed;
+}
+
+LANE void run_sized(const Op *op, Warp *warp, size_t size, size_t count) {
+  Access access = access_of(op, warp, ACCESS_ATOMIC, 0, (u32)(size * count));
+  uint8_t *places[WARP_THREADS];
+  Mask global = warp->executor->launch->vector->locate(warp, &access, places), changed = 0;
+  if (global) launch_take_turn(warp);
+  if (op->outputs) access_poll(warp, global);
+  FOR_LANES(lane, warp->active)
+  changed |= (Mask)update_lane(op, warp, lane, places[lane], global >> lane & 1, size, count) << lane;
+  if (changed) access_changed(warp, changed & global);
+}
+
+static void run_word(const Op *op, Warp *warp) { run_sized(op, warp, sizeof(u32), 1); }
+
+static void run_any(const Op *op, Warp *warp) {
+  AccessForm form = {op->flags};
+  run_sized(op, warp, bits_in(form.type) / 8, (op->inputs - 1U) / (form.action == COMPARE_AND_SWAP ? 2 : 1));
+}
+
+static void add_operand(Decoder *decoder, size_t index, PtxType type, bool is_target, Terms *terms) {
+  PtxOperands parts = operand_parts(decoder, operand(decoder, index));
+  if (parts.count > 8) return (void)refuse(decoder, "of its size");
+  FOR_EACH (part, parts) {
+    LIST_PUSH(decoder->arena, terms,
+              is_target ? register_of(decoder, part, width_for(type)) : value_of(decoder, part, type));
+    if (type == PTX_B128) LIST_PUSH(decoder->arena, terms, *LIST_LAST(*terms) + 1);
+  }
+}
+
+void decode_atomic(Decoder *decoder, int has_result) {
+  AccessForm form = take_access_form(decoder);
+  int action = take_choice(decoder, "add min max and or xor inc dec exch cas");
+  take(decoder, "noftz"), take(decoder, "v2 v4 v8");
+  PtxType type = take_type(decoder);
+  if (action < 0) refuse(decoder, "of its operation");
+  AddressOperand address = ordered_address(decoder, (size_t)has_result, form);
+  address.form.type = (uint8_t)(type == PTX_B128 ? PTX_B64 : type), address.form.action = (uint8_t)action;
+  if (!address.form.order) address.form.order = ORDER_RELAXED;
+  Terms outputs = {0}, inputs = {0};
+  if (has_result) add_operand(decoder, 0, type, true, &outputs);
+  add_operand(decoder, 1 + (size_t)has_result, type, false, &inputs);
+  bool is_word = inputs.count == 1 && bits_in(type) == 32;
+  if (action == COMPARE_AND_SWAP) add_operand(decoder, 3, type, false, &inputs);
+  Op *op = emit_access(decoder, is_word ? run_word : run_any, address, outputs, inputs);
+  decoder->image->takes_turns |= may_be_global(address.form.space);
+  op->site->cost = 48;
+  op->site->address = (AddressUse){USE_ATOMIC, address.form.space, address.base};
+}

@@ -1,0 +1,104 @@
+#include "engine/emulator/frames.h"
+
+#include "engine/emulator/launch.h"
+
+#include <sys/param.h>
+
+// A GPU gives a thread at most this much, and a call takes at least a return address from it.
+enum { MOST_STACK_BYTES = 512 << 10, MOST_DEPTH = MOST_STACK_BYTES / 16 };
+
+static void grow_stack(Warp *warp, uint32_t bytes) {
+  uint32_t capacity = MAX(bytes, 2 * warp->stack_capacity);
+  uint32_t *stack =
+      arena_alloc_aligned(&warp->executor->arena, (size_t)capacity * WARP_THREADS, ROW_ALIGNMENT);
+  if (warp->stack) memcpy(stack, warp->stack, (size_t)warp->stack_capacity * WARP_THREADS);
+  warp->stack = stack, warp->stack_capacity = capacity;
+}
+
+static uint32_t *stack_row(const Warp *warp, uint32_t offset) {
+  return (uint32_t *)stack_byte(warp, 0, offset);
+}
+
+// What was never set is the same on every run, and as a number it is a NaN.
+static void poison_stack(Warp *warp, const Frame *frame, Mask lanes) {
+  uint32_t *start = stack_row(warp, frame->stack_start), *end = stack_row(warp, stack_end(frame));
+  if (lanes == warp->live)
+    memset(start, 0xff, (size_t)(end - start) * sizeof *start);
+  else
+    for (uint32_t *words = start; words < end; words += WARP_THREADS)
+      FOR_LANES(lane, lanes) words[lane] = UINT32_MAX;
+}
+
+static Frame *frame_new(Warp *warp, Frame wanted) {
+  Executor *executor = warp->executor;
+  const Function *function = wanted.function;
+  bool has_shadows = executor->launch->image->has_shadows;
+  Frame **unused = &executor->free_frames[function->index], *frame = *unused;
+  if (frame)
+    *unused = frame->caller;
+  else
+    frame = arena_alloc_aligned(&executor->arena, sizeof *frame + (function->register_bytes << has_shadows),
+                                ROW_ALIGNMENT);
+  *frame = wanted;
+  memset(frame->registers, 0, function->lasting_bytes);
+  if (has_shadows) memset(frame->registers + function->register_bytes, 0, function->lasting_bytes);
+  if (stack_end(frame) > warp->stack_capacity) grow_stack(warp, stack_end(frame));
+  return frame;
+}
+
+Frame *frame_start(Warp *warp, Mask lanes) {
+  Frame *frame =
+      frame_new(warp, (Frame){.function = *warp->executor->launch->image->functions.items, .lanes = lanes});
+  if (frame->function->stack_bytes) poison_stack(warp, frame, lanes);
+  return frame;
+}
+
+static void copy_ranges(Warp *warp, Mask lanes, const Frame *to, StackRanges targets, const Frame *from,
+                        StackRanges sources) {
+  for (size_t i = 0; i < MIN(targets.count, sources.count); i++) {
+    uint32_t *target = stack_row(warp, to->stack_start + targets.items[i].offset);
+    const uint32_t *source = stack_row(warp, from->stack_start + sources.items[i].offset);
+    size_t words = (size_t)howmany(MIN(targets.items[i].bytes, sources.items[i].bytes), 4) * WARP_THREADS;
+    if (lanes == warp->live)
+      memcpy(target, source, words * sizeof *source);
+    else
+      for (size_t at = 0; at < words; at += WARP_THREADS)
+        FOR_LANES(lane, lanes) target[at + lane] = source[at + lane];
+  }
+}
+
+// Lanes that call later from the same place join the same frame, so that they can meet the others in it.
+static Frame *frame_in_use(const Warp *warp, const Op *call, const Function *callee) {
+  for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+    Frame *frame = path->frame;
+    while (frame->depth > warp->frame->depth + 1) frame = frame->caller;
+    if (frame->caller == warp->frame && frame->call == call && frame->function == callee) return frame;
+  }
+  return NULL;
+}
+
+Frame *frame_call(Warp *warp, const Op *call, const Function *callee, Mask lanes) {
+  Frame *caller = warp->frame, *frame = frame_in_use(warp, call, callee);
+  uint32_t start = roundup(stack_end(caller), callee->stack_alignment);
+  if (caller->depth == MOST_DEPTH || start + callee->stack_bytes > MOST_STACK_BYTES)
+    warp_fault(warp, call, FAULT_STACK, "%s is %u calls deep", thread_name(warp, first_lane(lanes)),
+               caller->depth);
+  if (!frame) frame = frame_new(warp, (Frame){callee, caller, call, 0, caller->depth + 1, start});
+  frame->lanes |= lanes;
+  if (callee->stack_bytes) poison_stack(warp, frame, lanes);
+  copy_ranges(warp, lanes, frame, callee->parameters, caller, ((const CallSite *)call->detail)->arguments);
+  return frame;
+}
+
+void frame_return(Warp *warp) {
+  const Frame *frame = warp->frame;
+  copy_ranges(warp, warp->active, frame->caller, ((const CallSite *)frame->call->detail)->results, frame,
+              frame->function->results);
+}
+
+void frame_leave(Warp *warp, Frame *frame, Mask lanes) {
+  if ((frame->lanes &= ~lanes)) return;
+  Frame **unused = &warp->executor->free_frames[frame->function->index];
+  frame->caller = *unused;
+  *unused = frame;
+}

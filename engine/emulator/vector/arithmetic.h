@@ -1,0 +1,181 @@
+// What one lane of an operation computes, where that takes more than an expression. The hot ones have no
+// branches, so that their loops vectorise.
+#pragma once
+
+#include "engine/emulator/vector/vector.h"
+
+#include <math.h>
+
+typedef uint32_t u32;
+typedef int32_t s32;
+typedef uint64_t u64;
+typedef int64_t s64;
+typedef float f32;
+typedef double f64;
+
+#define LANE static inline __attribute__((always_inline))
+#define SIGN_32 0x80000000U
+
+#define REINTERPRET(to, from, value)                                                                         \
+  (((union {                                                                                                 \
+     from a;                                                                                                 \
+     to b;                                                                                                   \
+   }){value})                                                                                                \
+       .b)
+LANE u32 f32_bits(f32 value) { return REINTERPRET(u32, f32, value); }
+LANE f32 f32_of(u32 bits) { return REINTERPRET(f32, u32, bits); }
+
+// A quotient of 32-bit integers is never so near a whole number that a double cannot tell.
+LANE u32 divide_u32(u32 a, u32 b) { return (u32)((f64)a / (b ? b : 1)); }
+
+LANE u32 divide_s32(s32 a, s32 b) {
+  f64 quotient = (f64)a / (b ? b : 1);
+  return (u32)(s32)(quotient < 0x1p31 ? quotient : -0x1p31);
+}
+
+LANE s32 saturate_s32(s64 value) {
+  return (s32)(value > INT32_MAX ? INT32_MAX : value < INT32_MIN ? INT32_MIN : value);
+}
+
+LANE u32 logic_table(u32 a, u32 b, u32 c, u32 table) {
+  u32 result = 0;
+#pragma GCC unroll 8
+  for (u32 row = 0; row < 8; row++)
+    result |= -(table >> row & 1) & (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
+  return result;
+}
+
+// Each of the selector's four low digits picks a byte, or with 8 added, that byte's sign.
+LANE u32 permute_bytes(u32 a, u32 b, u32 selector) {
+  u32 result = 0;
+#pragma GCC unroll 4
+  for (u32 at = 0; at < 4; at++) {
+    u32 digit = selector >> 4 * at, byte = (digit & 4 ? b : a) >> 8 * (digit & 3);
+    result |= ((digit & 8 ? -(byte >> 7 & 1) : byte) & 0xff) << 8 * at;
+  }
+  return result;
+}
+
+LANE u32 count_ones(u64 a) { return (u32)__builtin_popcountll(a); }
+
+LANE u64 reverse_bits(u64 a) {
+  a = (a & 0x5555555555555555) << 1 | (a >> 1 & 0x5555555555555555);
+  a = (a & 0x3333333333333333) << 2 | (a >> 2 & 0x3333333333333333);
+  return __builtin_bswap64((a & 0x0f0f0f0f0f0f0f0f) << 4 | (a >> 4 & 0x0f0f0f0f0f0f0f0f));
+}
+
+LANE u32 find_nth_one(u32 mask, u32 base, s32 offset) {
+  if (!offset) return base < 32 && mask >> base & 1 ? base : UINT32_MAX;
+  s32 step = offset > 0 ? 1 : -1;
+  for (u32 at = base; at < 32; at += (u32)step)
+    if (mask >> at & 1 && !(offset -= step)) return at;
+  return UINT32_MAX;
+}
+
+LANE u32 extract_u32(u32 a, u32 first, u32 length) {
+  return (first < 32 ? a >> first % 32 : 0) & (length < 32 ? (1U << length % 32) - 1 : UINT32_MAX);
+}
+
+LANE u64 low_ones(u32 count) { return count < 64 ? (1ULL << count) - 1 : UINT64_MAX; }
+LANE u64 extract_u64(u64 a, u32 first, u32 length) { return first < 64 ? a >> first & low_ones(length) : 0; }
+
+LANE s64 extract_s64(s64 a, u32 first, u32 length) {
+  u32 spare = length < 64 ? 64 - length : 0;
+  return length ? (s64)((u64)(a >> (first < 63 ? first : 63)) << spare) >> spare : 0;
+}
+
+LANE u64 insert_64(u64 field, u64 into, u32 first, u32 length) {
+  return first < 64 ? (into & ~(low_ones(length) << first)) | (field & low_ones(length)) << first : into;
+}
+
+// The parts of `a` have `bits` each, and those of `b` are bytes.
+LANE u32 dot_product(u32 a, u32 b, u32 bits, u32 signs) {
+  u32 sum = 0, a_sign = (signs & 1) << (bits - 1), b_sign = (signs >> 1) << 7;
+#pragma GCC unroll 4
+  for (u32 at = 0; at < 32 / bits; at++)
+    sum += (((a >> at * bits & ((1U << bits) - 1)) ^ a_sign) - a_sign) *
+           (((b >> at * 8 & 0xff) ^ b_sign) - b_sign);
+  return sum;
+}
+
+// Single-precision instructions give one NaN, whatever went in.
+LANE f32 canonical(f32 value) { return value == value ? value : f32_of(INT32_MAX); }
+
+// A negative zero is the smaller one, and a NaN loses to a number.
+LANE f32 extreme_f32(f32 a, f32 b, bool is_maximum, u32 nan_wins) {
+  f32 tie = f32_of(is_maximum ? f32_bits(a) & f32_bits(b) : f32_bits(a) | f32_bits(b));
+  f32 result = a == b ? tie : (is_maximum ? a > b : a < b) ? a : b;
+  return canonical(
+      f32_of(f32_bits(b != b ? a : result) | (((a != a) | (b != b)) & nan_wins ? INT32_MAX : 0)));
+}
+
+LANE f64 extreme_f64(f64 a, f64 b, bool is_maximum) {
+  f64 tie = double_of(is_maximum ? bits_of(a) & bits_of(b) : bits_of(a) | bits_of(b));
+  return b != b ? a : a == b ? tie : (is_maximum ? a > b : a < b) ? a : b;
+}
+
+// For f16 and bf16 operands. An inexact result has its last bit set, so that rounding it again is right.
+LANE f32 fma_to_odd(f32 a, f32 b, f32 c) {
+  f64 product = (f64)a * b, sum = product + c, part = sum - product;
+  f32 rounded = (f32)sum;
+  f64 error = (sum - rounded) + ((product - (sum - part)) + (c - part));
+  u32 bits = f32_bits(rounded);
+  f32 side = (f32)(error > 0) - (f32)(error < 0);
+  u32 is_inexact = (side != 0) & (fabsf(rounded) < INFINITY), was_rounded_away = (side < 0) != bits >> 31;
+  return f32_of((bits - (is_inexact & was_rounded_away)) | is_inexact);
+}
+
+// Within 2 units in the last place, as the hardware's is.
+LANE f32 exp2_approximate(f32 x) {
+  static const f32 ROUNDER = 0x1.8p23F, LN2 = 0.693147181F;
+  f32 clamped = x > 130 ? 130 : x > -160 ? x : -160, shifted = clamped + ROUNDER;
+  f32 y = (clamped - (shifted - ROUNDER)) * LN2, series = 1;
+#pragma GCC unroll 7
+  for (int term = 7; term > 0; term--) series = 1 + series * (y * (1.0F / (f32)term));
+  s32 exponent = (s32)(f32_bits(shifted) - f32_bits(ROUNDER)), half = exponent >> 1;
+  f32 result = series * f32_of((u32)(half + 127) << 23) * f32_of((u32)(exponent - half + 127) << 23);
+  return x == x ? result : f32_of(INT32_MAX);
+}
+
+LANE f32 from_half(u32 half) {
+  u32 magnitude = half & 0x7fff, normal = (magnitude << 13) + ((127 - 15) << 23);
+  u32 bits = magnitude < 0x400    ? f32_bits((f32)(s32)magnitude * 0x1p-24F)
+             : magnitude < 0x7c00 ? normal
+                                  : 0x7f800000;
+  return f32_of(magnitude > 0x7c00 ? INT32_MAX : bits | (half & 0x8000) << 16);
+}
+
+LANE u32 to_half(f32 value) {
+  u32 bits = f32_bits(value), magnitude = bits & INT32_MAX;
+  // Adding a half leaves multiples of 2^-24, the subnormals' step, in the last bits.
+  u32 subnormal = f32_bits(fabsf(value) + 0.5F) - f32_bits(0.5F);
+  u32 normal = (magnitude - ((127 - 15) << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
+  u32 code = magnitude < f32_bits(0x1p-14F) ? subnormal : normal < 0x7c00 ? normal : 0x7c00;
+  return value == value ? code | (bits >> 16 & 0x8000) : 0x7fff;
+}
+
+LANE u32 to_bfloat(u32 bits) {
+  return (bits & INT32_MAX) > 0x7f800000 ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+// Any narrow format under any rounding.
+static inline u32 narrow(f64 value, Narrowing how) {
+  SmallFloat tf32 = {10, 127, 1 << 18, (0xff << 10) - 1};
+  SmallFloat shape = how.is_tf32 ? tf32 : small_float((Format)how.format);
+  if (value != value) return shape.sign - 1;
+  bool is_negative = signbit(value);
+  bool rounds_in = how.rounding == ROUND_TO_ZERO || how.rounding == (is_negative ? ROUND_UP : ROUND_DOWN);
+  int exponent = (int)fmin(fmax(logb(value), 1 - shape.bias), shape.bias + 2);
+  f64 steps = fmin(ldexp(fabs(value), shape.fraction_bits - exponent), 4 << shape.fraction_bits);
+  steps = how.rounding == ROUND_NEAREST ? nearbyint(steps)
+          : how.rounding == ROUND_AWAY  ? round(steps)
+          : rounds_in                   ? floor(steps)
+                                        : ceil(steps);
+  u32 code = ((u32)(exponent + shape.bias - 1) << shape.fraction_bits) + (u32)steps;
+  if (code > shape.largest) code = shape.largest + !(how.stays_finite || (rounds_in && isfinite(value)));
+  return code | (is_negative ? shape.sign : 0);
+}
+
+// Compilers convert an unsigned 64-bit integer in steps that give -0 for 0 when rounding down.
+LANE f32 u64_to_f32(u64 a) { return fabsf((f32)a); }
+LANE f64 u64_to_f64(u64 a) { return fabs((f64)a); }

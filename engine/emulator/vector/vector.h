@@ -1,0 +1,44 @@
+// The handlers that are compiled once for each vector instruction set.
+#pragma once
+
+#include "engine/emulator/access.h"
+
+typedef enum {
+#define OP1(name, ...) OP_##name,
+#define OP2 OP1
+#define OP3 OP1
+#define OP4 OP1
+#define OP_TEST OP1
+#include "engine/emulator/vector/operations.h"
+  OPERATION_COUNT
+} Operation;
+
+// The `flags` of OP_NARROW_F64.
+typedef union {
+  uint32_t flags;
+  struct {
+    uint8_t format, rounding; // Format and Rounding
+    bool is_tf32, stays_finite;
+  };
+} Narrowing;
+
+typedef enum { SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY, SHUFFLE_INDEX } ShuffleMode;
+
+typedef struct {
+  const char *name;
+  Handler *operations[OPERATION_COUNT];
+  Handler *select[2]; // By Width. The inputs are the two values, then the predicate.
+  Handler *fill[2];   // By Width, with the value at `detail`.
+  // By the logarithms of an element's bytes and of the number of elements. The address is the first input.
+  Handler *load[4][4], *store[4][4];
+  // The outputs are the value and a predicate; the inputs, as in PTX. `flags` is a ShuffleMode.
+  Handler *shuffle;
+  // Checks and notes an access to global or shared memory, and says where each active lane's lands.
+  // Returns the lanes that are in global memory.
+  Mask (*locate)(Warp *warp, const Access *access, uint8_t *places[WARP_THREADS]);
+} VectorUnit;
+
+extern const VectorUnit vector_portable, vector_avx2, vector_avx512;
+
+// The widest that this processor has; or the one that CUDA_MCP_VECTORS names, if it has that.
+const VectorUnit *vector_unit(void);

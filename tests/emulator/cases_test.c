@@ -1,0 +1,47 @@
+// The sample kernels, on the emulator.
+#include "tests/support/call.h"
+
+#include <glob.h>
+
+static void require_pass(const char *file, const char *set) {
+  static const char *const targets[] = {"H100", "B200"};
+  for (size_t i = 0; i < COUNT_OF(targets); i++) {
+    json_t *report =
+        call("cuda_run", FORMAT("'file': '%s', 'target': '%s', 'set': {%s}", file, targets[i], set));
+    require(str_equal(text_at(report, "verdict"), "pass"), "%s on %s:\n%s", file, targets[i], dump(report));
+    assert_at(report, "ran_on", "emulator");
+    assert_at(report, "checks.0.passed", "true");
+  }
+}
+
+static glob_t cases_in(const char *folder) {
+  glob_t files;
+  assert_int_equal(glob(FORMAT("tests/cases/%s/*.cu", folder), 0, NULL, &files), 0);
+  return files;
+}
+
+TEST(every_memory_case_passes_on_the_emulator) {
+  glob_t files = cases_in("memory");
+  for (size_t i = 0; i < files.gl_pathc; i++) require_pass(files.gl_pathv[i], "");
+  globfree(&files);
+}
+
+TEST(every_repaired_or_correct_case_passes_on_the_emulator) {
+  glob_t files = cases_in("bugs");
+  for (size_t i = 0; i < files.gl_pathc; i++) {
+    const char *source = read_file(files.gl_pathv[i]);
+    if (!strstr(source, "mbarrier"))
+      require_pass(files.gl_pathv[i], strstr(source, "FIXED") ? "'FIXED': 1" : "");
+  }
+  globfree(&files);
+}
+
+static const struct {
+  const char *name, *set;
+} slow[] = {{"aliased_sum", "'rows': 16"}, {"bank_conflicts", "'n': 256"}, {"double_literals", "'n': 50000"},
+            {"one_counter", "'n': 50000"}, {"small_grid", "'n': 50000"},   {"swapped_axes", "'n': 256"},
+            {"tiny_blocks", "'n': 50000"}};
+
+TEST_TABLE(a_slow_case_passes_on_the_emulator, slow) {
+  require_pass(FORMAT("tests/cases/slow/%s.cu", row->name), row->set);
+}
