@@ -5,8 +5,6 @@
 
 typedef enum { ADD, MINIMUM, MAXIMUM, AND, OR, XOR, INCREMENT, DECREMENT, EXCHANGE, COMPARE_AND_SWAP } Action;
 
-static u64 flushed(u64 bits) { return bits & 0x7f800000 ? bits : bits & SIGN_32; }
-
 static u64 update_half(Action action, PtxType type, u32 old, u32 operand) {
   f32 a = type == PTX_F16 ? from_half(old) : f32_of(old << 16),
       b = type == PTX_F16 ? from_half(operand) : f32_of(operand << 16);
@@ -15,10 +13,12 @@ static u64 update_half(Action action, PtxType type, u32 old, u32 operand) {
 }
 
 static u64 update_float(Action action, PtxType type, bool is_global, u64 old, u64 operand) {
-  if (type == PTX_F64) return bits_of(double_of(old) + double_of(operand));
-  // Global memory's unit flushes subnormals, and shared memory's does not.
+  // Global memory's unit passes a NaN on untouched and flushes f32 subnormals. Shared memory's does neither.
+  f64 a = double_of(old), b = double_of(operand);
+  if (type == PTX_F64 && is_global && (a != a || b != b)) return b != b ? operand : old;
+  if (type == PTX_F64) return bits_of(with_nan_of(a + b, a, b, b));
   if (type == PTX_F32 && is_global)
-    return flushed(f32_bits(canonical(f32_of((u32)flushed(old)) + f32_of((u32)flushed(operand)))));
+    return f32_bits(canonical(flush(flush(f32_of((u32)old)) + flush(f32_of((u32)operand)))));
   if (type == PTX_F32) return f32_bits(canonical(f32_of((u32)old) + f32_of((u32)operand)));
   PtxType part = ptx_types[type].part;
   u64 low = update_half(action, part, (u32)old, (u32)operand);

@@ -130,6 +130,21 @@ void decode_reduce(Decoder *decoder, int variant) {
   assign(decoder, result);
 }
 
+static void run_elect(const Op *op, Warp *warp) {
+  Mask elected = 0;
+  FOR_LANES(lane, warp->active) {
+    unsigned leader = first_lane(members_for(op, warp, lane) | 1U << lane);
+    ((u32 *)output(op, warp, 0))[lane] = leader;
+    elected |= 1U << leader;
+  }
+  set_predicate(op, warp, 1, elected);
+}
+
+void decode_elect(Decoder *decoder, int variant) {
+  (void)variant;
+  emit_collective(decoder, run_elect, FLOW_VALUE, value_and_predicate(decoder), TERMS(members(decoder, 1)));
+}
+
 static void run_active_mask(const Op *op, Warp *warp) {
   FOR_LANES(lane, warp->active)((Mask *)output(op, warp, 0))[lane] = warp->active;
 }

@@ -103,17 +103,22 @@ static Term float_to_float(Decoder *decoder, Term value, PtxType to, ConvertForm
   if (how.saturates) value = APPLY(decoder, sized(decoder, OP_SATURATE_F32, value), value);
   if (how.rectifies) value = APPLY(decoder, OP_RECTIFY_F32, value);
   if (to == PTX_F64) return as_double(decoder, value);
+  if (to == PTX_F32 && is_single) return float_out(decoder, value, to, how.flushes);
   if (to == PTX_F32)
-    return float_out(
-        decoder, is_single ? value : rounded(decoder, how.rounding, APPLY(decoder, OP_F32_FROM_F64, value)),
-        to, how.flushes);
+    return rounded(decoder, how.rounding,
+                   APPLY(decoder, how.flushes ? OP_NARROW_FLUSHING : OP_F32_FROM_F64, value));
   if (is_single && bits_in(to) == 16 && how.rounding == ROUND_NEAREST && !how.stays_finite)
     return float_out(decoder, value, to, false);
-  Format format = to == PTX_F16    ? FORMAT_F16
-                  : to == PTX_BF16 ? FORMAT_BF16
-                  : to == PTX_E4M3 ? FORMAT_E4M3
-                                   : FORMAT_E5M2;
-  Narrowing narrowing = {.format = (uint8_t)format, (uint8_t)how.rounding, to == PTX_TF32, how.stays_finite};
+  if (how.rounding == ROUND_AWAY)
+    return to == PTX_TF32 ? APPLY_WITH(decoder, OP_TF32_AWAY, how.stays_finite, value)
+                          : refuse(decoder, "of its rounding");
+  uint8_t exponent_bits = to == PTX_E4M3 ? 4 : to == PTX_F16 || to == PTX_E5M2 ? 5 : 8;
+  Narrowing narrowing = {.exponent_bits = exponent_bits,
+                         .fraction_bits = (uint8_t)(to == PTX_TF32 ? 10 : bits_in(to) - 1 - exponent_bits),
+                         .rounding = (uint8_t)how.rounding,
+                         .has_infinity = to != PTX_E4M3,
+                         .stays_finite = how.stays_finite,
+                         .keeps_payload = !is_single};
   value = APPLY_WITH(decoder, OP_NARROW_F64, narrowing.flags, as_double(decoder, value));
   return to == PTX_TF32 ? APPLY_WITH(decoder, OP_SHIFT_LEFT_BY_32, 13, value) : value;
 }
@@ -123,6 +128,7 @@ static Term integer_to_float(Decoder *decoder, Term value, PtxType from, PtxType
   Operation operation = (is_single ? OP_F32_FROM_S32 : OP_F64_FROM_S32) +
                         (from == PTX_U64 ? 2 : !is_exact_in_f32 && from != PTX_S32);
   value = is_exact_in_f32 || from == PTX_S32 ? extended(decoder, value, from) : widened(decoder, value, from);
+  if (bits_in(from) == 64 && bits_in(to) == 16) value = APPLY(decoder, OP_STICKY_64, value);
   return float_to_float(decoder, rounded(decoder, how.rounding, APPLY(decoder, operation, value)), to, how);
 }
 
@@ -130,7 +136,12 @@ static Term convert(Decoder *decoder, Term value, PtxType from, PtxType to, Conv
   if (!is_float(from))
     return is_float(to) ? integer_to_float(decoder, value, from, to, how)
                         : between_integers(decoder, value, from, to, how.saturates);
-  value = float_in(decoder, value, from, how.flushes && from == PTX_F32);
+  // The hardware ignores .ftz on the way to f16, and where it does flush it also loses a NaN's payload.
+  value = from == PTX_F16 && to == PTX_F32
+              ? APPLY(decoder, OP_CONVERT_F16, value)
+              : float_in(decoder, value, from, how.flushes && from == PTX_F32 && to != PTX_F16);
+  if (how.flushes && from != PTX_F64 && (to == PTX_F32 || to == PTX_F64))
+    value = APPLY(decoder, OP_CANONICAL_F32, value);
   if (!is_float(to)) return float_to_integer(decoder, value, to, how.rounding);
   if (how.to_whole) value = whole(decoder, value, how.rounding), how.rounding = ROUND_NEAREST;
   return float_to_float(decoder, value, to, how);

@@ -1,21 +1,21 @@
 // Floating-point arithmetic. The 16-bit formats are done in f32, which is wide enough to round twice.
 #include "engine/emulator/decode/instructions.h"
 
-// The bits, as an f32, of the smallest normal value.
-static uint32_t smallest_normal(PtxType type) {
-  return (uint32_t)float_encode(FORMAT_F32, type == PTX_F16 ? 0x1p-14 : 0x1p-126);
+// The bits of the smallest f32 that .ftz keeps. For f16, it is the one that rounds up to a normal value.
+static uint32_t least_kept(PtxType type) {
+  return (uint32_t)float_encode(FORMAT_F32, type == PTX_F16 ? 0x1p-14 - 0x1p-26 : 0x1p-126);
 }
 
 Term float_in(Decoder *decoder, Term value, PtxType type, bool flushes) {
   if (type == PTX_F16) value = APPLY(decoder, OP_F32_FROM_F16, value);
   if (type == PTX_BF16) value = APPLY_WITH(decoder, OP_SHIFT_LEFT_BY_32, 16, value);
   if (bits_in(type) == 8)
-    value = APPLY_WITH(decoder, OP_F32_FROM_F8, type == PTX_E4M3 ? FORMAT_E4M3 : FORMAT_E5M2, value);
-  return flushes && type != PTX_F64 ? APPLY_WITH(decoder, OP_FLUSH_F32, smallest_normal(type), value) : value;
+    value = APPLY(decoder, type == PTX_E4M3 ? OP_F32_FROM_E4M3 : OP_F32_FROM_E5M2, value);
+  return flushes && type != PTX_F64 ? APPLY_WITH(decoder, OP_FLUSH_F32, least_kept(type), value) : value;
 }
 
 Term float_out(Decoder *decoder, Term value, PtxType type, bool flushes) {
-  if (flushes && type != PTX_F64) value = APPLY_WITH(decoder, OP_FLUSH_F32, smallest_normal(type), value);
+  if (flushes && type != PTX_F64) value = APPLY_WITH(decoder, OP_FLUSH_F32, least_kept(type), value);
   if (type == PTX_F16) return APPLY(decoder, OP_F16_FROM_F32, value);
   return type == PTX_BF16 ? APPLY(decoder, OP_BF16_FROM_F32, value) : value;
 }
@@ -50,6 +50,10 @@ static Term extreme(Decoder *decoder, bool is_maximum, const Term *sources) {
                 APPLY(decoder, OP_OR_32, result, sign), result);
 }
 
+static Term one_of(Decoder *decoder, PtxType type) {
+  return constant(decoder, width_for(type), float_encode(type == PTX_F64 ? FORMAT_F64 : FORMAT_F32, 1));
+}
+
 // The approximate instructions are computed at least as exactly as the hardware promises.
 static Term compute(Decoder *decoder, Arithmetic arithmetic, PtxType type, const Term *in) {
   static const Operation for_f32[] = {
@@ -59,18 +63,14 @@ static Term compute(Decoder *decoder, Arithmetic arithmetic, PtxType type, const
       [ARITHMETIC_SINE] = OP_SINE_F32,         [ARITHMETIC_COSINE] = OP_COSINE_F32,
       [ARITHMETIC_TANH] = OP_TANH_F32};
   bool is_double = type == PTX_F64;
-  Term one = constant(decoder, width_for(type), float_encode(is_double ? FORMAT_F64 : FORMAT_F32, 1));
+  Term one = one_of(decoder, type);
   switch (arithmetic) {
   case ARITHMETIC_MULTIPLY_ADD:
     return APPLY(decoder, bits_in(type) == 16 ? OP_FMA_TO_ODD : OP_FMA_F32 + is_double, in[0], in[1], in[2]);
   case ARITHMETIC_MINIMUM:
   case ARITHMETIC_MAXIMUM: return extreme(decoder, arithmetic == ARITHMETIC_MAXIMUM, in);
-  case ARITHMETIC_NEGATE:
-    return is_double ? APPLY(decoder, OP_XOR_64, *in, sign_bit(decoder, *in))
-                     : APPLY(decoder, OP_NEGATE_F32, *in);
-  case ARITHMETIC_MAGNITUDE:
-    return is_double ? APPLY(decoder, OP_AND_64, *in, constant_64(decoder, INT64_MAX))
-                     : APPLY(decoder, OP_MAGNITUDE_F32, *in);
+  case ARITHMETIC_NEGATE: return APPLY(decoder, OP_NEGATE_F32 + is_double, *in);
+  case ARITHMETIC_MAGNITUDE: return APPLY(decoder, OP_MAGNITUDE_F32 + is_double, *in);
   case ARITHMETIC_RECIPROCAL: return APPLY(decoder, OP_DIVIDE_F32 + is_double, one, *in);
   case ARITHMETIC_ROOT: return APPLY(decoder, OP_ROOT_F32 + is_double, *in);
   case ARITHMETIC_RECIPROCAL_ROOT:
@@ -82,13 +82,33 @@ static Term compute(Decoder *decoder, Arithmetic arithmetic, PtxType type, const
   }
 }
 
+// An f32 operation that flushes its own operands and result; or 0 if there is none.
+static Term compute_flushing(Decoder *decoder, Arithmetic arithmetic, const Term *in) {
+  switch (arithmetic) {
+  case ARITHMETIC_ADD: return APPLY(decoder, OP_ADD_FLUSHING, in[0], in[1]);
+  case ARITHMETIC_SUBTRACT: return APPLY(decoder, OP_SUBTRACT_FLUSHING, in[0], in[1]);
+  case ARITHMETIC_MULTIPLY: return APPLY(decoder, OP_MULTIPLY_FLUSHING, in[0], in[1]);
+  case ARITHMETIC_MULTIPLY_ADD: return APPLY(decoder, OP_FMA_FLUSHING, in[0], in[1], in[2]);
+  case ARITHMETIC_DIVIDE: return APPLY(decoder, OP_DIVIDE_FLUSHING, in[0], in[1]);
+  case ARITHMETIC_RECIPROCAL: return APPLY(decoder, OP_DIVIDE_FLUSHING, one_of(decoder, PTX_F32), *in);
+  default: return 0;
+  }
+}
+
 Term float_arithmetic(Decoder *decoder, Arithmetic arithmetic, PtxType type, const Term *sources) {
-  bool flushes = take(decoder, "ftz");
-  take(decoder, "approx full");
-  Term widened_sources[3] = {0};
-  for (size_t i = 0; i < operand_count(decoder) - 1; i++)
-    widened_sources[i] = float_in(decoder, sources[i], type, flushes);
-  Term result = rounded(decoder, take_rounding(decoder), compute(decoder, arithmetic, type, widened_sources));
+  bool flushes = take(decoder, "ftz"), is_fast = take_choice(decoder, "full approx") == 1;
+  Rounding rounding = take_rounding(decoder);
+  if (rounding && bits_in(type) == 16) return refuse(decoder, "of its rounding");
+  Term in[] = {sources[0], sources[1], sources[2]};
+  if (is_fast && flushes && type == PTX_F64) {
+    *in = APPLY(decoder, OP_UPPER_WORD_F64, *in);
+    return APPLY(decoder, OP_UPPER_WORD_F64, compute(decoder, arithmetic, type, in));
+  }
+  if (is_fast && arithmetic == ARITHMETIC_DIVIDE) in[1] = APPLY(decoder, OP_FAST_DIVISOR, in[1]);
+  Term result = flushes && type == PTX_F32 ? compute_flushing(decoder, arithmetic, in) : 0;
+  flushes &= !result;
+  for (size_t i = 0; i < COUNT_OF(in) && in[i]; i++) in[i] = float_in(decoder, in[i], type, flushes);
+  result = rounded(decoder, rounding, result ? result : compute(decoder, arithmetic, type, in));
   if (take(decoder, "sat")) result = APPLY(decoder, OP_SATURATE_F32, result);
   if (take(decoder, "relu")) result = APPLY(decoder, OP_RECTIFY_F32, result);
   return float_out(decoder, result, type, flushes);

@@ -29,7 +29,7 @@ Term integer_arithmetic(Decoder *decoder, Arithmetic arithmetic, PtxType type, c
 Term float_arithmetic(Decoder *decoder, Arithmetic arithmetic, PtxType type, const Term *sources);
 
 InstructionDecoder decode_arithmetic, decode_with_carry, decode_multiply_24, decode_absolute_difference,
-    decode_dot_product;
+    decode_dot_product, decode_packed_difference;
 InstructionDecoder decode_logic, decode_not, decode_logic_table, decode_shift, decode_funnel_shift,
     decode_count_ones, decode_leading_zeros, decode_find_top_bit, decode_find_nth_one, decode_reverse,
     decode_extract, decode_insert, decode_bit_mask, decode_extend, decode_permute;
@@ -37,8 +37,9 @@ InstructionDecoder decode_copy_sign, decode_test, decode_compare, decode_set, de
     decode_select_by_sign;
 InstructionDecoder decode_move, decode_convert, decode_convert_address, decode_is_space;
 InstructionDecoder decode_load, decode_store, decode_atomic, decode_async_copy, decode_without_effect;
-InstructionDecoder decode_shuffle, decode_vote, decode_match, decode_reduce, decode_active_mask,
+InstructionDecoder decode_shuffle, decode_vote, decode_match, decode_reduce, decode_elect, decode_active_mask,
     decode_barrier;
+InstructionDecoder decode_matrix_transfer, decode_matrix_transpose, decode_matrix_product, decode_warp_matrix;
 InstructionDecoder decode_branch, decode_branch_table, decode_call, decode_end, decode_trap, decode_sleep;
 
 // Adds the function's instructions to the decoder's blocks, of which the first is where it starts.

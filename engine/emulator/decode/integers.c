@@ -126,13 +126,39 @@ void decode_multiply_24(Decoder *decoder, int adds) {
   assign(decoder, adds ? sum(decoder, ARITHMETIC_ADD, result, source(decoder, 3, type)) : result);
 }
 
+static Term difference(Decoder *decoder, PtxType type, Term a, Term b) {
+  return subtract(decoder, APPLY(decoder, typed(OP_MAXIMUM_U32, type), a, b),
+                  APPLY(decoder, typed(OP_MINIMUM_U32, type), a, b));
+}
+
 void decode_absolute_difference(Decoder *decoder, int variant) {
   (void)variant;
   PtxType type = take_type(decoder);
   Term a = source_extended(decoder, 1, type), b = source_extended(decoder, 2, type);
-  Term difference = subtract(decoder, APPLY(decoder, typed(OP_MAXIMUM_U32, type), a, b),
-                             APPLY(decoder, typed(OP_MINIMUM_U32, type), a, b));
-  assign(decoder, add(decoder, source(decoder, 3, type), difference));
+  assign(decoder, add(decoder, source(decoder, 3, type), difference(decoder, type, a, b)));
+}
+
+// vabsdiff2 and vabsdiff4, which are all that CUDA's SIMD intrinsics use of the video instructions.
+void decode_packed_difference(Decoder *decoder, int bits) {
+  PtxType types[3];
+  for (size_t i = 0; i < COUNT_OF(types); i++) types[i] = take_type(decoder);
+  bool adds = take(decoder, "add"), saturates = take(decoder, "sat");
+  Term result = adds ? source(decoder, 3, PTX_B32) : constant_32(decoder, 0);
+  for (uint32_t at = 0; at < 32; at += bits) {
+    Term sides[2];
+    for (size_t i = 0; i < 2; i++)
+      sides[i] = APPLY_WITH(decoder, is_signed(types[1 + i]) ? OP_EXTEND_SIGN : OP_EXTEND_ZERO, 32 - bits,
+                            APPLY_WITH(decoder, OP_SHIFT_RIGHT_BY_32, at, source(decoder, 1 + i, PTX_B32)));
+    Term part = difference(decoder, PTX_S32, sides[0], sides[1]);
+    if (saturates)
+      part =
+          APPLY(decoder, OP_MINIMUM_U32, part, constant_32(decoder, (1U << (bits - is_signed(*types))) - 1));
+    if (!adds)
+      part =
+          APPLY_WITH(decoder, OP_SHIFT_LEFT_BY_32, at, APPLY_WITH(decoder, OP_EXTEND_ZERO, 32 - bits, part));
+    result = add(decoder, result, part);
+  }
+  assign(decoder, result);
 }
 
 void decode_dot_product(Decoder *decoder, int operation) {

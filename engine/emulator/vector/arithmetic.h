@@ -4,6 +4,7 @@
 
 #include "engine/emulator/vector/vector.h"
 
+#include <float.h>
 #include <math.h>
 
 typedef uint32_t u32;
@@ -101,6 +102,36 @@ LANE u32 dot_product(u32 a, u32 b, u32 bits, u32 signs) {
 // Single-precision instructions give one NaN, whatever went in.
 LANE f32 canonical(f32 value) { return value == value ? value : f32_of(INT32_MAX); }
 
+// Double-precision ones pass on the NaN of the first of these operands that has one. Processors choose
+// otherwise.
+LANE f64 with_nan_of(f64 result, f64 first, f64 second, f64 third) {
+  u64 nan = first != first     ? bits_of(first)
+            : second != second ? bits_of(second)
+            : third != third   ? bits_of(third)
+                               : 0xfffULL << 52;
+  return result == result ? result : double_of(nan | 1ULL << 51);
+}
+
+LANE f64 fma_f64(f64 a, f64 b, f64 c) { return with_nan_of(fma(a, b, c), b, c, a); }
+
+LANE f32 flush(f32 value) {
+  return f32_of(f32_bits(value) & (fabsf(value) < FLT_MIN ? SIGN_32 : UINT32_MAX));
+}
+
+// A result is flushed if it would round to a subnormal with a wider exponent, which `twice` the result has
+// room for.
+LANE f32 flush_result(f32 result, f32 twice) {
+  bool is_tiny = (fabsf(result) <= FLT_MIN) & (fabsf(twice) < 2 * FLT_MIN);
+  return f32_of(f32_bits(result) & (is_tiny ? SIGN_32 : UINT32_MAX));
+}
+
+// All that the approximate f64 instructions read and write.
+LANE u64 upper_word(u64 bits) {
+  f64 value = double_of(bits >> 32 << 32);
+  u64 kept = fabs(value) < DBL_MIN ? 1ULL << 63 : UINT64_MAX;
+  return value == value ? bits_of(value) & kept : (u64)INT32_MAX << 32;
+}
+
 // A negative zero is the smaller one, and a NaN loses to a number.
 LANE f32 extreme_f32(f32 a, f32 b, bool is_maximum, u32 nan_wins) {
   f32 tie = f32_of(is_maximum ? f32_bits(a) & f32_bits(b) : f32_bits(a) | f32_bits(b));
@@ -111,7 +142,7 @@ LANE f32 extreme_f32(f32 a, f32 b, bool is_maximum, u32 nan_wins) {
 
 LANE f64 extreme_f64(f64 a, f64 b, bool is_maximum) {
   f64 tie = double_of(is_maximum ? bits_of(a) & bits_of(b) : bits_of(a) | bits_of(b));
-  return b != b ? a : a == b ? tie : (is_maximum ? a > b : a < b) ? a : b;
+  return with_nan_of(b != b ? a : a == b ? tie : (is_maximum ? a > b : a < b) ? a : b, b, b, b);
 }
 
 // For f16 and bf16 operands. An inexact result has its last bit set, so that rounding it again is right.
@@ -137,12 +168,12 @@ LANE f32 exp2_approximate(f32 x) {
   return x == x ? result : f32_of(INT32_MAX);
 }
 
+// A NaN keeps its sign and payload.
 LANE f32 from_half(u32 half) {
-  u32 magnitude = half & 0x7fff, normal = (magnitude << 13) + ((127 - 15) << 23);
-  u32 bits = magnitude < 0x400    ? f32_bits((f32)(s32)magnitude * 0x1p-24F)
-             : magnitude < 0x7c00 ? normal
-                                  : 0x7f800000;
-  return f32_of(magnitude > 0x7c00 ? INT32_MAX : bits | (half & 0x8000) << 16);
+  u32 magnitude = half & 0x7fff,
+      normal = (magnitude << 13) + (magnitude < 0x7c00 ? (127 - 15) << 23 : (255 - 31) << 23);
+  return f32_of((magnitude < 0x400 ? f32_bits((f32)(s32)magnitude * 0x1p-24F) : normal) | (half & 0x8000)
+                                                                                              << 16);
 }
 
 LANE u32 to_half(f32 value) {
@@ -159,21 +190,38 @@ LANE u32 to_bfloat(u32 bits) {
 }
 
 // Any narrow format under any rounding.
-static inline u32 narrow(f64 value, Narrowing how) {
-  SmallFloat tf32 = {10, 127, 1 << 18, (0xff << 10) - 1};
-  SmallFloat shape = how.is_tf32 ? tf32 : small_float((Format)how.format);
-  if (value != value) return shape.sign - 1;
-  bool is_negative = signbit(value);
-  bool rounds_in = how.rounding == ROUND_TO_ZERO || how.rounding == (is_negative ? ROUND_UP : ROUND_DOWN);
-  int exponent = (int)fmin(fmax(logb(value), 1 - shape.bias), shape.bias + 2);
-  f64 steps = fmin(ldexp(fabs(value), shape.fraction_bits - exponent), 4 << shape.fraction_bits);
-  steps = how.rounding == ROUND_NEAREST ? nearbyint(steps)
-          : how.rounding == ROUND_AWAY  ? round(steps)
-          : rounds_in                   ? floor(steps)
-                                        : ceil(steps);
-  u32 code = ((u32)(exponent + shape.bias - 1) << shape.fraction_bits) + (u32)steps;
-  if (code > shape.largest) code = shape.largest + !(how.stays_finite || (rounds_in && isfinite(value)));
-  return code | (is_negative ? shape.sign : 0);
+LANE u32 narrow(f64 value, Narrowing how) {
+  const u32 sign = 1U << (how.exponent_bits + how.fraction_bits);
+  const SmallFloat shape = {how.fraction_bits, (1 << (how.exponent_bits - 1)) - 1, sign,
+                            sign - 1 - (1U << how.has_infinity * how.fraction_bits)};
+  const u64 bits = bits_of(value), magnitude = bits & INT64_MAX, is_negative = bits >> 63;
+  const u64 least = (u64)(1023 + 1 - shape.bias), field = magnitude >> 52,
+            exponent = field > least ? field : least;
+  u64 digits = (magnitude & ((1ULL << 52) - 1)) | (u64)(field != 0) << 52,
+      cut = 52 - (u64)shape.fraction_bits + exponent - field;
+  cut = cut < 62 ? cut : 62;
+  const u64 is_nearest = how.rounding == ROUND_NEAREST;
+  const u64 is_outward =
+      ((how.rounding == ROUND_UP) & ~is_negative) | ((how.rounding == ROUND_DOWN) & is_negative);
+  u64 nudge = (((is_nearest << cut >> 1) - is_nearest) + (digits >> cut & is_nearest)) |
+              ((is_outward << cut) - is_outward);
+  u64 code = ((exponent - least) << shape.fraction_bits) + ((digits + nudge) >> cut);
+  u64 limit = shape.largest + (how.stays_finite ? 0 : is_nearest | is_outward | (field == 0x7ff));
+  u64 payload = (shape.largest + 1) | (digits | 1ULL << 51) >> (52 - shape.fraction_bits);
+  code = (value != value ? payload : code < limit ? code : limit) | (-is_negative & shape.sign);
+  return (u32)((value != value) & !how.keeps_payload ? shape.sign - 1 : code);
+}
+
+// cvt.rna is done on the bits, which shows in what it makes of a NaN.
+LANE u32 to_tf32_away(u32 bits, u32 stays_finite) {
+  const u32 infinity = 0x7f800000, step = 1 << 13;
+  bits = (bits + ((bits & infinity) == infinity ? 0 : step / 2)) & -step;
+  return bits - (stays_finite & ((bits & infinity) == infinity) ? step : 0);
+}
+
+// Moves the low bits of a large integer into one, so that rounding it to f64 leaves the next rounding right.
+LANE u64 with_sticky_bit(u64 a) {
+  return a + (1ULL << 40) < 1ULL << 41 ? a : (a | ((a & 0x7ff) + 0x7ff)) & ~0x7ffULL;
 }
 
 // Compilers convert an unsigned 64-bit integer in steps that give -0 for 0 when rounding down.

@@ -1,4 +1,5 @@
 // The body of a VectorUnit. Define VECTOR_UNIT and VECTOR_UNIT_NAME, then include this.
+#include "engine/emulator/vector/products.h"
 #include "engine/emulator/vector/transfers.h"
 
 #define SOURCE(type, name, index) const type *name##_row = row(warp, op->slots[1 + (index)]);
@@ -96,5 +97,8 @@ const VectorUnit VECTOR_UNIT = {
     .load = BY_SHAPE(load),
     .store = BY_SHAPE(store),
     .shuffle = shuffle,
+    .multiply_floats = multiply_floats,
+    .multiply_doubles = multiply_doubles,
+    .multiply_integers = multiply_integers,
     .locate = locate,
 };

@@ -17,10 +17,21 @@ typedef enum {
 typedef union {
   uint32_t flags;
   struct {
-    uint8_t format, rounding; // Format and Rounding
-    bool is_tf32, stays_finite;
+    uint8_t exponent_bits, fraction_bits, rounding; // Rounding
+    bool has_infinity : 1, stays_finite : 1, keeps_payload : 1;
   };
 } Narrowing;
+
+// The `flags` of a product of tiles.
+typedef union {
+  uint32_t flags;
+  struct {
+    uint8_t type; // PtxType, of floating-point factors.
+    uint8_t bits; // Of integer ones.
+    bool has_half_sums : 1, is_a_signed : 1, is_b_signed : 1, saturates : 1;
+    bool is_exclusive : 1; // Single bits are combined by XOR, and not by AND.
+  };
+} TileForm;
 
 typedef enum { SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY, SHUFFLE_INDEX } ShuffleMode;
 
@@ -33,6 +44,8 @@ typedef struct {
   Handler *load[4][4], *store[4][4];
   // The outputs are the value and a predicate; the inputs, as in PTX. `flags` is a ShuffleMode.
   Handler *shuffle;
+  // A step of the tensor cores, for a whole warp. products.h describes the operands.
+  Handler *multiply_floats, *multiply_doubles, *multiply_integers;
   // Checks and notes an access to global or shared memory, and says where each active lane's lands.
   // Returns the lanes that are in global memory.
   Mask (*locate)(Warp *warp, const Access *access, uint8_t *places[WARP_THREADS]);
