@@ -108,7 +108,7 @@ run-test run-test-gpu: run-%: $(BUILD)/%
 
 # tests/devices holds what every device must do, so it needs the emulator or a GPU.
 tests_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(patsubst %,tests/%/*.c,support $(1))))
-$(BUILD)/test: $(call tests_in,unit protocol $(if $(wildcard tests/emulator),emulator devices))
+$(BUILD)/test: $(call tests_in,unit protocol $(if $(wildcard tests/emulator),emulator devices) differential)
 $(BUILD)/test-gpu: $(call tests_in,devices gpu)
 
 $(BUILD)/test $(BUILD)/test-gpu: $(OBJECTS) | $(BUILD)/cuda-mcp $(BUILD)/libcmocka.so.0

@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { BLOCK_THREADS = 128, BUFFER_BYTES = 1 << 20 };
+enum { BLOCK_THREADS = 128, BUFFER_BYTES = 4 << 20 };
 
 // What `ld.param` and `ld.const` read.
 static const uint64_t NAMED_WORDS[] = {0x80f17fe2d3c4b5a6, 0xf123456789abcdef, 0x0fedcba987654321,

@@ -1,6 +1,7 @@
 #include "tests/differential/patterns.h"
 
-enum { FEW = 128, SOME = 512, MANY = 2048, MOST = 4096, APPROXIMATE = 256 };
+// An approximate form's whole answer is recorded, so it has few threads.
+enum { FEW = 128, SOME = 1024, MANY = 4096, MOST = 16384, APPROXIMATE = 384 };
 
 #define INTEGERS "u16 s16 u32 s32 u64 s64"
 #define BITS "b16 b32 b64"
@@ -66,7 +67,7 @@ const Pattern PATTERNS[] = {
      "selp.<T> %by, 7, %by, %zero; <div rem>.<T> =<T>, $<T>, %by",
      MANY},
     {"<dp4a dp2a.lo dp2a.hi>.<u32 s32>.<u32 s32> =b32, $b32, $b32, $b32", MANY},
-    {"vabsdiff<2 4>.<T:u32 s32>.<T>.<T><- .sat .add> =b32, $b32, $b32, $b32", MANY},
+    {"vabsdiff<2 4>.<u32 s32>.<u32 s32>.<u32 s32><- .sat .add> =b32, $b32, $b32, $b32", MANY},
 
     // Carries
     {"add.cc.<T:u32 s32 u64 s64>" BINARY CARRY_OUT, MANY},
@@ -112,7 +113,9 @@ const Pattern PATTERNS[] = {
 
     // Floating point
     {"<add sub mul>" ROUNDING FTZ SAT ".<T:" FLOATS ">" BINARY, MOST},
-    {"<fma mad>" ROUNDING FTZ "<- .sat .relu>.<T:" FLOATS ">" TERNARY, MOST},
+    {"<fma mad>" ROUNDING FTZ SAT ".<T:f32 f64>" TERNARY, MOST},
+    // Left out as not in the ISA: other roundings of bf16, which ptxas accepts and gets wrong.
+    {"fma.rn" FTZ "<- .sat .relu>.<T:" HALVES ">" TERNARY, MOST},
     {"div" ROUNDING FTZ ".<T:f32 f64>" BINARY, MOST},
     {"<rcp sqrt>" ROUNDING FTZ ".<T:f32 f64>" UNARY, MANY},
     {"<abs neg>" FTZ ".<T:" FLOATS ">" UNARY, SOME},
@@ -124,7 +127,7 @@ const Pattern PATTERNS[] = {
     // Approximations, each with the error that the ISA states
     {"rcp.approx" FTZ ".<T:f32>" UNARY, APPROXIMATE, {1}},
     {"<sqrt rsqrt ex2>.approx" FTZ ".<T:f32>" UNARY, APPROXIMATE, {2}},
-    {"div.<approx full>" FTZ ".<T:f32>" BINARY, SOME, {2}},
+    {"div.<approx full>" FTZ ".<T:f32>" BINARY, 2 * APPROXIMATE, {2}},
     {"lg2.approx" FTZ ".<T:f32>" UNARY, APPROXIMATE, {4, 0x1p-22}},
     // Left out as having no bound: angles beyond 100 pi.
     {"<sin cos>.approx" FTZ ".f32 =f32, $angle", APPROXIMATE, {.absolute = 3.76e-5}},
@@ -147,6 +150,10 @@ const Pattern PATTERNS[] = {
     {"cvt.<rn rz><- .relu><- .satfinite>.<D:f16x2 bf16x2 e4m3x2 e5m2x2>.f32 =<D>, $f32, $f32", MOST},
     {"cvt.rn.satfinite<- .relu>.<D:e4m3x2 e5m2x2>.f16x2 =<D>, $f16x2", MANY},
     {"cvt.rn<- .relu>.f16x2.<T:e4m3x2 e5m2x2> =f16x2, $<T>", MANY},
+    // Just below the smallest normal f32, where it matters whether .ftz comes before rounding.
+    {".reg .b64 %x; and.b64 %x, $bits, 0x8000000078000001; or.b64 %x, %x, 0x380fffff80000000; cvt" ROUNDING
+         FTZ ".f32.f64 =f32, %x",
+     SOME},
     {"cvt.pack.sat.<u16 s16>.s32 =b32, $s32, $s32", MANY},
     {"cvt.pack.sat.<u8 s8 u4 s4 u2 s2>.s32.b32 =b32, $s32, $s32, $b32", MANY},
 
@@ -171,8 +178,11 @@ const Pattern PATTERNS[] = {
     {"st" ANY_SPACE ".v<N:2 4>." MOVED " [=&<S2>:bits*4], $<T2>*<N>", FEW},
     {"ld.<S:param const>." MOVED " =<T2>, [in_<S>+8]", FEW},
     {"ld.<S:param const>.v<N:2 4>." MOVED " =<T2>*<N>, [in_<S>]", FEW},
-    {"ld.<global.nc global.ca global.cg global.cs global.lu global.cv volatile.global relaxed.gpu.global "
-     "acquire.sys.global weak.global global.L1::no_allocate global.nc.L2::128B>.<T:s8 u32> =b32, "
+    {"mov.b64 =b64, $bits; mad.wide.u32 %at, %thread, 8, %operands; <ld.global.nc ld.global.nc.L2::128B>.<s8 "
+     "u16 u32> =b32, [%at+4]",
+     FEW},
+    {"ld.<global.ca global.cg global.cs global.lu global.cv volatile.global relaxed.gpu.global "
+     "acquire.sys.global weak.global global.L1::no_allocate>.<T:s8 u32> =b32, "
      "[&global:b32]",
      FEW},
     {"st.<global.wb global.cg global.cs global.wt volatile.global relaxed.cta.global release.gpu.global "
