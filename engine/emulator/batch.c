@@ -119,7 +119,7 @@ static void try_for_endlessness(Sequence *sequence) {
   fault->kind = FAULT_ENDLESS, sequence->result.end = BATCH_FAULTED;
   fault->message = str_printf(
       &executor->arena, "%s %s", thread_name(warp, first_lane(path->lanes)),
-      path->at->site->never_exits ? "is in a loop that has no way out"
+      endless_is_trapped(path) ? "is in a loop that has no way out"
       : sequence->batch->next < sequence->batch->last_end && executor->launch->image->listens
           ? "waits in a loop, perhaps for a block that cannot start while the waiting ones fill the GPU"
           : "goes round a loop in which nothing changes any more");

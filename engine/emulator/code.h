@@ -75,7 +75,7 @@ typedef struct {
   Flow flow;
   unsigned cost;    // In units of one simple operation.
   bool never_exits; // No way leads from here to the end of the function.
-  bool may_exit;    // It is a call, or may stop the kernel.
+  bool may_exit;    // The thread may end here.
   AddressUse address;
 } Site;
 
@@ -147,4 +147,5 @@ typedef struct {
   bool listens;     // It has those, or uses what a global atomic returns.
   bool takes_turns; // It has atomics that may be on global memory, or prints.
   bool reads_clock, uses_heap;
+  bool calls_may_exit; // Some function has an exit, a trap or an assert.
 } Image;

@@ -39,6 +39,13 @@ static uint64_t hash_memory(void) {
   return hash;
 }
 
+bool endless_is_trapped(const Path *path) {
+  const Frame *frame = path->frame;
+  for (const Op *at = path->at; at; at = frame->call, frame = frame->caller)
+    if (at->site->never_exits) return true;
+  return false;
+}
+
 const Path *endless_place(const Block *blocks, const Warp **where) {
   const Path *best = NULL;
   int best_rank = -1;
@@ -46,7 +53,7 @@ const Path *endless_place(const Block *blocks, const Warp **where) {
     for (const Warp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
       for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         // Lanes that only wait for the rest of their warp or block are not the cause.
-        int rank = 4 * path->at->site->never_exits + 2 * (path->state <= PATH_YIELDED) + path->is_looping;
+        int rank = 4 * endless_is_trapped(path) + 2 * (path->state <= PATH_YIELDED) + path->is_looping;
         if (rank > best_rank) best = path, best_rank = rank, *where = warp;
       }
     }
@@ -56,7 +63,7 @@ const Path *endless_place(const Block *blocks, const Warp **where) {
 
 Block *endless_try(Block *blocks, bool with_memory, bool *is_endless, BlockState *state) {
   const Warp *warp;
-  *is_endless = endless_place(blocks, &warp)->at->site->never_exits;
+  *is_endless = endless_is_trapped(endless_place(blocks, &warp));
   uint64_t seen[TRIAL_ROUNDS], repeated = 0, memory = 0;
   for (size_t round = 0;
        round < 2 * (size_t)TRIAL_ROUNDS && !*is_endless && (repeated || round < TRIAL_ROUNDS); round++) {

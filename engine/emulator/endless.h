@@ -9,3 +9,5 @@
 Block *endless_try(Block *blocks, bool with_memory, bool *is_endless, BlockState *state);
 // Where the blocks spend their time.
 const Path *endless_place(const Block *blocks, const Warp **warp);
+// Whether it is in a loop with no way out, or in a call from one.
+bool endless_is_trapped(const Path *path);

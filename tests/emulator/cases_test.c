@@ -4,11 +4,11 @@
 #include <glob.h>
 
 static void require_pass(const char *file, const char *set) {
-  static const char *const targets[] = {"H100", "B200"};
-  for (size_t i = 0; i < COUNT_OF(targets); i++) {
+  static const char *const products[] = {"H100", "B200"};
+  for (size_t i = 0; i < COUNT_OF(products); i++) {
     json_t *report =
-        call("cuda_run", FORMAT("'file': '%s', 'target': '%s', 'set': {%s}", file, targets[i], set));
-    require(str_equal(text_at(report, "verdict"), "pass"), "%s on %s:\n%s", file, targets[i], dump(report));
+        call("cuda_run", FORMAT("'file': '%s', 'target': '%s', 'set': {%s}", file, products[i], set));
+    require(str_equal(text_at(report, "verdict"), "pass"), "%s on %s:\n%s", file, products[i], dump(report));
     assert_at(report, "ran_on", "emulator");
     assert_at(report, "checks.0.passed", "true");
   }
@@ -44,4 +44,16 @@ static const struct {
 
 TEST_TABLE(a_slow_case_passes_on_the_emulator, slow) {
   require_pass(FORMAT("tests/cases/slow/%s.cu", row->name), row->set);
+}
+
+static const struct {
+  const char *name;
+} targets[] = {{"sm_75"}, {"sm_80"}, {"sm_86"}, {"sm_89"}, {"sm_90a"}, {"sm_103"}, {"sm_120"}};
+
+TEST_TABLE(the_emulator_runs_the_code_for, targets) {
+  static const char *const files[] = {"calls", "state_spaces", "meeting_apart"};
+  for (size_t i = 0; i < COUNT_OF(files); i++)
+    assert_at(call("cuda_run", FORMAT("'file': 'tests/cases/language/%s.cu', 'target': '%s', 'flags': ['%s']",
+                                      files[i], row->name, i % 2 ? "-G" : "--use_fast_math")),
+              "verdict", "pass");
 }

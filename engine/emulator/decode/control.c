@@ -84,7 +84,7 @@ void decode_call(Decoder *decoder, int variant) {
                : emit_control(decoder, CONTROL_CALL, NO_TERMS,
                               callee ? NO_TERMS : TERMS(source(decoder, at, PTX_U64)));
   op->detail = arena_copy(decoder->arena, &site, sizeof site);
-  op->site->may_exit = !target || !str_equal(target->name, "vprintf");
+  op->site->may_exit = op->run ? str_equal(target->name, "__assertfail") : decoder->image->calls_may_exit;
   for (size_t i = 0; i < results.count; i++) {
     const PtxSymbol *symbol = operand_symbol(decoder, &results.items[i]);
     if (is_in_register(symbol))

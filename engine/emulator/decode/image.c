@@ -56,12 +56,19 @@ static bool calls_through_pointer(const Image *image, const PtxInstruction *inst
   return false;
 }
 
+static bool may_exit(const PtxInstruction *instruction) {
+  FOR_EACH (operand, instruction->operands)
+    if (operand->name && str_equal(operand->name, "__assertfail")) return true;
+  return instruction->opcode && str_is_in(instruction->opcode, "exit trap brkpt");
+}
+
 static void gather(Linker *linker) {
   Image *image = linker->image;
   for (size_t i = 0; i < image->functions.count; i++) {
     FOR_EACH (instruction, image->functions.items[i]->source->instructions) {
       add_operands(linker, instruction->scope, instruction->operands);
       if (calls_through_pointer(image, instruction)) add_all_functions(linker);
+      image->calls_may_exit |= i && may_exit(instruction);
     }
   }
 }

@@ -178,10 +178,10 @@ static void multiply_integers(const Op *op, Warp *warp) {
   WordTile tile;
   _Alignas(ROW_ALIGNMENT) s32 totals[TILE_COLUMNS][TILE_ROWS] = {0};
   read_tile_u32(op, warp, depth, &tile);
-  for (size_t k = 0; k < depth && form.bits == 1; k++)
-    EACH_COLUMN(n)
-    EACH_ROW(m) totals[n][m] +=
-        (s32)count_ones(form.is_exclusive ? tile.a[k][m] ^ tile.b[k][n] : tile.a[k][m] & tile.b[k][n]);
+  for (size_t k = 0; k < depth && form.bits == 1; k++) EACH_COLUMN(n)
+  EACH_ROW(m)
+  totals[n][m] +=
+      (s32)count_ones(form.is_exclusive ? tile.a[k][m] ^ tile.b[k][n] : tile.a[k][m] & tile.b[k][n]);
   for (size_t k = 0; k < depth && form.bits > 1; k++)
     for (u32 at = 0; at < 32; at += form.bits) {
       s32 a[TILE_ROWS], b[TILE_COLUMNS];
