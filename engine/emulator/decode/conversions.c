@@ -116,9 +116,8 @@ static Term float_to_float(Decoder *decoder, Term value, PtxType to, ConvertForm
   Narrowing narrowing = {.exponent_bits = exponent_bits,
                          .fraction_bits = (uint8_t)(to == PTX_TF32 ? 10 : bits_in(to) - 1 - exponent_bits),
                          .rounding = (uint8_t)how.rounding,
-                         .has_infinity = to != PTX_E4M3,
-                         .stays_finite = how.stays_finite,
-                         .keeps_payload = !is_single};
+                         .traits = (to == PTX_E4M3 ? 0 : HAS_INFINITY) |
+                                   (how.stays_finite ? STAYS_FINITE : 0) | (is_single ? 0 : KEEPS_PAYLOAD)};
   value = APPLY_WITH(decoder, OP_NARROW_F64, narrowing.flags, as_double(decoder, value));
   return to == PTX_TF32 ? APPLY_WITH(decoder, OP_SHIFT_LEFT_BY_32, 13, value) : value;
 }

@@ -145,15 +145,16 @@ LANE f64 extreme_f64(f64 a, f64 b, bool is_maximum) {
   return with_nan_of(b != b ? a : a == b ? tie : (is_maximum ? a > b : a < b) ? a : b, b, b, b);
 }
 
-// For f16 and bf16 operands. An inexact result has its last bit set, so that rounding it again is right.
+// Clears the bits of `cut`, and sets the next one if any was set. What is rounded to odd can be rounded
+// again.
+LANE u64 rounded_to_odd(u64 bits, u64 cut) { return (bits | ((bits & cut) + cut)) & ~cut; }
+
+// For f16 and bf16 operands. The 14 bits that are kept fit an f32 even where bf16 is subnormal.
 LANE f32 fma_to_odd(f32 a, f32 b, f32 c) {
   f64 product = (f64)a * b, sum = product + c, part = sum - product;
-  f32 rounded = (f32)sum;
-  f64 error = (sum - rounded) + ((product - (sum - part)) + (c - part));
-  u32 bits = f32_bits(rounded);
-  f32 side = (f32)(error > 0) - (f32)(error < 0);
-  u32 is_inexact = (side != 0) & (fabsf(rounded) < INFINITY), was_rounded_away = (side < 0) != bits >> 31;
-  return f32_of((bits - (is_inexact & was_rounded_away)) | is_inexact);
+  f64 error = (product - (sum - part)) + (c - part);
+  u64 step = (bits_of(error) ^ bits_of(sum)) >> 63 ? -1ULL : 1;
+  return (f32)double_of(rounded_to_odd(bits_of(sum) + (fabs(error) > 0 ? step : 0), (1ULL << 39) - 1));
 }
 
 // Within 2 units in the last place, as the hardware's is.
@@ -166,6 +167,34 @@ LANE f32 exp2_approximate(f32 x) {
   s32 exponent = (s32)(f32_bits(shifted) - f32_bits(ROUNDER)), half = exponent >> 1;
   f32 result = series * f32_of((u32)(half + 127) << 23) * f32_of((u32)(exponent - half + 127) << 23);
   return x == x ? result : f32_of(INT32_MAX);
+}
+
+LANE f32 log2_approximate(f32 x) {
+  const u32 bits = f32_bits(x < FLT_MIN ? x * 0x1p24F : x);
+  const s32 exponent = (s32)(bits - f32_bits((f32)M_SQRT1_2)) >> 23;
+  // The logarithm of what is left, which is near 1, is twice the inverse tanh of this.
+  f32 rest = f32_of(bits - ((u32)exponent << 23)), ratio = (rest - 1) / (rest + 1), series = 0;
+#pragma GCC unroll 5
+  for (int term = 9; term > 0; term -= 2) series = (f32)(2 * M_LOG2E / term) + series * (ratio * ratio);
+  f32 result = (f32)(exponent - (x < FLT_MIN ? 24 : 0)) + ratio * series;
+  return x > 0 ? (x < INFINITY ? result : x) : x == 0 ? -INFINITY : f32_of(INT32_MAX);
+}
+
+// The angle becomes turns in single precision, as on the hardware, so large angles lose as much as there.
+LANE f32 sine_approximate(f32 x, bool is_cosine) {
+  f32 turns = fabsf(x) * (f32)(M_1_PI / 2), part = turns - nearbyintf(turns), size = fabsf(part);
+  f32 angle = (is_cosine ? 0.25F - size : size > 0.25F ? 0.5F - size : size) * (f32)(2 * M_PI), series = 1;
+#pragma GCC unroll 6
+  for (int term = 12; term > 0; term -= 2)
+    series = 1 - series * (angle * angle * (1.0F / (f32)(term * (term + 1))));
+  f32 result = angle * series > 1 ? 1 : angle * series;
+  return canonical(f32_of(f32_bits(result) ^ (is_cosine ? 0 : (f32_bits(x) ^ f32_bits(part)) & SIGN_32)));
+}
+
+LANE f32 tanh_approximate(f32 x) {
+  f32 size = fabsf(x), square = x * x, large = 1 - 2 / (exp2_approximate(size * (f32)(2 * M_LOG2E)) + 1);
+  f32 small = size * (1 - square * (1.0F / 3 - square * (2.0F / 15 - square * (17.0F / 315))));
+  return canonical(copysignf(size < 0.25F ? small : large, x));
 }
 
 // A NaN keeps its sign and payload.
@@ -189,27 +218,26 @@ LANE u32 to_bfloat(u32 bits) {
   return (bits & INT32_MAX) > 0x7f800000 ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
-// Any narrow format under any rounding.
-LANE u32 narrow(f64 value, Narrowing how) {
-  const u32 sign = 1U << (how.exponent_bits + how.fraction_bits);
-  const SmallFloat shape = {how.fraction_bits, (1 << (how.exponent_bits - 1)) - 1, sign,
-                            sign - 1 - (1U << how.has_infinity * how.fraction_bits)};
-  const u64 bits = bits_of(value), magnitude = bits & INT64_MAX, is_negative = bits >> 63;
-  const u64 least = (u64)(1023 + 1 - shape.bias), field = magnitude >> 52,
-            exponent = field > least ? field : least;
-  u64 digits = (magnitude & ((1ULL << 52) - 1)) | (u64)(field != 0) << 52,
-      cut = 52 - (u64)shape.fraction_bits + exponent - field;
-  cut = cut < 62 ? cut : 62;
-  const u64 is_nearest = how.rounding == ROUND_NEAREST;
-  const u64 is_outward =
-      ((how.rounding == ROUND_UP) & ~is_negative) | ((how.rounding == ROUND_DOWN) & is_negative);
-  u64 nudge = (((is_nearest << cut >> 1) - is_nearest) + (digits >> cut & is_nearest)) |
+// Any narrow format under any rounding. Only the value's upper word is looked at, rounded to odd.
+LANE u32 narrow(u64 value, u32 flags) {
+  const Narrowing how = {flags};
+  const u32 fraction_bits = how.fraction_bits, sign = 1U << (how.exponent_bits + fraction_bits);
+  const u32 largest = sign - 1 - (1U << (how.traits & HAS_INFINITY ? fraction_bits : 0)),
+            least = 1025 - (1U << (how.exponent_bits - 1));
+  const u32 word = (u32)(rounded_to_odd(value, UINT32_MAX) >> 32), is_negative = word >> 31,
+            field = word << 1 >> 21;
+  const u32 exponent = field > least ? field : least, digits = (word & 0xfffff) | (field ? 1U << 20 : 0);
+  const u32 spare = 20 - fraction_bits + exponent - field, cut = spare < 30 ? spare : 30;
+  const u32 is_nearest = how.rounding == ROUND_NEAREST,
+            is_outward = how.rounding == (is_negative ? ROUND_DOWN : ROUND_UP);
+  u32 nudge = ((is_nearest << cut >> 1) - is_nearest + (digits >> cut & is_nearest)) |
               ((is_outward << cut) - is_outward);
-  u64 code = ((exponent - least) << shape.fraction_bits) + ((digits + nudge) >> cut);
-  u64 limit = shape.largest + (how.stays_finite ? 0 : is_nearest | is_outward | (field == 0x7ff));
-  u64 payload = (shape.largest + 1) | (digits | 1ULL << 51) >> (52 - shape.fraction_bits);
-  code = (value != value ? payload : code < limit ? code : limit) | (-is_negative & shape.sign);
-  return (u32)((value != value) & !how.keeps_payload ? shape.sign - 1 : code);
+  u32 code = ((exponent - least) << fraction_bits) + ((digits + nudge) >> cut);
+  u32 limit = largest + ((is_nearest | is_outward | (field + 1) >> 11) & !(how.traits & STAYS_FINITE));
+  u32 keeps = how.traits & KEEPS_PAYLOAD ? UINT32_MAX : 0;
+  u32 nan = ((largest + 1) | (digits | 1U << 19) >> (20 - fraction_bits) | (-is_negative & sign)) & keeps;
+  nan |= (sign - 1) & ~keeps;
+  return word << 1 > 0xffe00000 ? nan : (code < limit ? code : limit) | (-is_negative & sign);
 }
 
 // cvt.rna is done on the bits, which shows in what it makes of a NaN.
@@ -217,11 +245,6 @@ LANE u32 to_tf32_away(u32 bits, u32 stays_finite) {
   const u32 infinity = 0x7f800000, step = 1 << 13;
   bits = (bits + ((bits & infinity) == infinity ? 0 : step / 2)) & -step;
   return bits - (stays_finite & ((bits & infinity) == infinity) ? step : 0);
-}
-
-// Moves the low bits of a large integer into one, so that rounding it to f64 leaves the next rounding right.
-LANE u64 with_sticky_bit(u64 a) {
-  return a + (1ULL << 40) < 1ULL << 41 ? a : (a | ((a & 0x7ff) + 0x7ff)) & ~0x7ffULL;
 }
 
 // Compilers convert an unsigned 64-bit integer in steps that give -0 for 0 when rounding down.

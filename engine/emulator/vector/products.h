@@ -9,7 +9,8 @@
 enum { TILE_ROWS = 16, TILE_COLUMNS = 8, TILE_SUMS = 4, QUAD = 4 };
 enum { MOST_DEPTH = 16 }; // Of the registers that a row of A is spread over, and of the floats in it.
 
-#define EACH_ROW(row) for (size_t row = 0; row < TILE_ROWS; row++)
+// Unrolled, it would no longer be seen as one vector.
+#define EACH_ROW(row) _Pragma("GCC unroll 1") for (size_t row = 0; row < TILE_ROWS; row++)
 #define EACH_COLUMN(column) for (size_t column = 0; column < TILE_COLUMNS; column++)
 
 // The matrices are transposed, so that the loops run down a column.
@@ -96,10 +97,12 @@ LANE s32 aligned_term(f32 significand, s32 below) {
 
 // A zero is positive, even one that a negative sum was rounded to.
 LANE u32 finished_sum(f64 units, s32 exponent, bool is_half) {
-  f64 exact = units * double_of((u64)(exponent - KEPT_BITS + 1023) << 52), size = fabs(exact);
+  f64 size = fabs(units) * double_of((u64)(exponent - KEPT_BITS + 1023) << 52);
   f32 nearest = (f32)size;
-  u32 cut = f32_bits(nearest) - ((nearest > size) & (size < 0x1p128)), sign = f32_bits((f32)units) & SIGN_32;
-  u32 magnitude = is_half ? to_half(f32_of(cut | (nearest != size))) : cut;
+  u32 is_above = (u32)(bits_of(size - nearest) >> 63), is_finite = (u32)(bits_of(size - 0x1p128) >> 63);
+  u32 sign = (u32)(bits_of(units) >> 32) & SIGN_32;
+  u32 magnitude = is_half ? to_half((f32)double_of(rounded_to_odd(bits_of(size), (1 << 29) - 1)))
+                          : f32_bits(nearest) - (is_above & is_finite);
   return magnitude ? magnitude | sign >> (is_half ? 16 : 0) : 0;
 }
 
@@ -117,29 +120,33 @@ LANE void multiply_float_tile(const Op *op, Warp *warp, PtxType type, bool has_h
   const size_t depth = tile_depth(op), terms = type == PTX_TF32 ? depth : 2 * depth;
   WordTile tile;
   Parts a, b, c;
-  u32 *sums = (u32 *)tile.sums;
+
   read_tile_u32(op, warp, depth, &tile);
   bool has_specials = take_factors_apart(&a, (const u32 *)tile.a, depth * TILE_ROWS, type);
   has_specials |= take_factors_apart(&b, (const u32 *)tile.b, depth * TILE_COLUMNS, type);
-  has_specials |= take_apart(&c, 0, sums, SUM_COUNT, has_half_sums ? 16 : 0, has_half_sums, UINT32_MAX);
+  has_specials |=
+      take_apart(&c, 0, (const u32 *)tile.sums, SUM_COUNT, has_half_sums ? 16 : 0, has_half_sums, UINT32_MAX);
 
   const s32 least = has_half_sums ? LEAST_F16_EXPONENT : LEAST_F32_EXPONENT;
-  _Alignas(ROW_ALIGNMENT) s32 tops[SUM_COUNT], totals[SUM_COUNT] = {0};
-  for (size_t i = 0; i < SUM_COUNT; i++) tops[i] = c.exponents[i] > least ? c.exponents[i] : least;
-  for (size_t k = 0; k < terms; k++) EACH_COLUMN(n) EACH_ROW(m) {
-      s32 exponent = a.exponents[k * TILE_ROWS + m] + b.exponents[k * TILE_COLUMNS + n],
-          top = tops[n * TILE_ROWS + m];
-      tops[n * TILE_ROWS + m] = exponent > top ? exponent : top;
+  EACH_COLUMN(n) {
+    const s32 *c_exponents = &c.exponents[n * TILE_ROWS];
+    _Alignas(ROW_ALIGNMENT) s32 tops[TILE_ROWS], totals[TILE_ROWS] = {0};
+    EACH_ROW(m) tops[m] = c_exponents[m] > least ? c_exponents[m] : least;
+    for (size_t k = 0; k < terms; k++) EACH_ROW(m) {
+        s32 exponent = a.exponents[k * TILE_ROWS + m] + b.exponents[k * TILE_COLUMNS + n];
+        tops[m] = exponent > tops[m] ? exponent : tops[m];
+      }
+    // Sixteen products of less than 4 each just fit.
+    for (size_t k = 0; k < terms; k++) EACH_ROW(m) {
+        size_t in_a = k * TILE_ROWS + m, in_b = k * TILE_COLUMNS + n;
+        totals[m] += aligned_term(a.significands[in_a] * b.significands[in_b],
+                                  tops[m] - a.exponents[in_a] - b.exponents[in_b]);
+      }
+    EACH_ROW(m) {
+      s32 from_c = aligned_term(c.significands[n * TILE_ROWS + m], tops[m] - c_exponents[m]);
+      tile.sums[n][m] = finished_sum((f64)totals[m] + from_c, tops[m], has_half_sums);
     }
-  // Sixteen products of less than 4 each just fit.
-  for (size_t k = 0; k < terms; k++) EACH_COLUMN(n) EACH_ROW(m) {
-      size_t in_a = k * TILE_ROWS + m, in_b = k * TILE_COLUMNS + n, at = n * TILE_ROWS + m;
-      totals[at] += aligned_term(a.significands[in_a] * b.significands[in_b],
-                                 tops[at] - a.exponents[in_a] - b.exponents[in_b]);
-    }
-  for (size_t i = 0; i < SUM_COUNT; i++)
-    sums[i] = finished_sum((f64)totals[i] + aligned_term(c.significands[i], tops[i] - c.exponents[i]),
-                           tops[i], has_half_sums);
+  }
   if (has_specials) add_specials(&tile, &a, &b, &c, terms, has_half_sums);
   write_tile_u32(op, warp, &tile);
 }

@@ -13,12 +13,14 @@ typedef enum {
   OPERATION_COUNT
 } Operation;
 
+enum { HAS_INFINITY = 1, STAYS_FINITE = 2, KEEPS_PAYLOAD = 4 };
+
 // The `flags` of OP_NARROW_F64.
 typedef union {
   uint32_t flags;
   struct {
-    uint8_t exponent_bits, fraction_bits, rounding; // Rounding
-    bool has_infinity : 1, stays_finite : 1, keeps_payload : 1;
+    uint8_t exponent_bits, fraction_bits, rounding,
+        traits; // Bit-fields would keep its loop from vectorising.
   };
 } Narrowing;
 

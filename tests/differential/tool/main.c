@@ -13,8 +13,7 @@ static const char USAGE[] =
     "With PART, only the patterns that contain it are used.";
 
 static bool print_record(Task *task, Dump dump) {
-  puts(
-      "What an H100 answers, with ptxas 13.0. differential-tool writes this file, and record.h explains it.");
+  puts("What the hardware answers. differential-tool writes this file, and record.h explains it.");
   for (const Pattern *pattern = PATTERNS; pattern < PATTERNS + PATTERN_COUNT; pattern++) {
     Strings texts = pattern_expand(task->arena, pattern);
     Text words = {task->arena};
