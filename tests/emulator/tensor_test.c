@@ -2,7 +2,7 @@
 #include "tests/support/call.h"
 
 static const struct {
-  const char *name, *file, *target;
+  const char *name, *file, *target, *flags;
 } products[] = {
     {"wmma through shared memory", "wmma_half", "H100"},
     {"wmma on Turing", "wmma_half", "sm_75"},
@@ -10,11 +10,13 @@ static const struct {
     {"wmma on Blackwell", "wmma_types", "B200"},
     {"mma.sync", "mma_swizzled", "H100"},
     {"mma.sync on Ampere", "mma_swizzled", "sm_80"},
+    {"wmma in a debug build", "wmma_half", "H100", "'-G'"},
 };
 
 TEST_TABLE(a_tensor_core_product_passes, products) {
   json_t *report =
-      call("cuda_run", FORMAT("'file': 'tests/cases/tensor/%s.cu', 'target': '%s'", row->file, row->target));
+      call("cuda_run", FORMAT("'file': 'tests/cases/tensor/%s.cu', 'target': '%s', 'flags': [%s]", row->file,
+                              row->target, row->flags ? row->flags : ""));
   assert_at(report, "verdict", "pass");
   assert_at(report, "ran_on", "emulator");
   assert_at(report, "checks.0.passed", "true");

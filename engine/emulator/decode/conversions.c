@@ -57,12 +57,11 @@ typedef struct {
 static Term clamped(Decoder *decoder, Term value, bool has_sign, unsigned bits, bool to_signed) {
   Width width = width_of(decoder, value);
   unsigned own_bits = width == WIDTH_64 ? 64 : 32, wide = 2 * (width == WIDTH_64);
+  uint64_t largest = (bits < 64 ? (1ULL << bits) - 1 : UINT64_MAX) >> to_signed;
   if (bits - to_signed < own_bits - has_sign)
-    value = APPLY(decoder, OP_MINIMUM_U32 + has_sign + wide, value,
-                  constant(decoder, width, (1ULL << (bits - to_signed)) - 1));
+    value = APPLY(decoder, OP_MINIMUM_U32 + has_sign + wide, value, constant(decoder, width, largest));
   if (has_sign && (!to_signed || bits < own_bits))
-    value = APPLY(decoder, OP_MAXIMUM_S32 + wide, value,
-                  constant(decoder, width, to_signed ? -(1ULL << (bits - 1)) : 0));
+    value = APPLY(decoder, OP_MAXIMUM_S32 + wide, value, constant(decoder, width, to_signed ? ~largest : 0));
   return value;
 }
 

@@ -39,7 +39,7 @@ static Term extreme(Decoder *decoder, bool is_maximum, const Term *sources) {
   bool nan_wins = take(decoder, "NaN"), has_xor_sign = take(decoder, "xorsign"),
        is_of_magnitudes = take(decoder, "abs");
   Term result = 0;
-  for (size_t i = 0; i < operand_count(decoder) - 1; i++) {
+  for (size_t i = 0; i < 3 && sources[i]; i++) {
     Term next = is_of_magnitudes ? without_sign(decoder, sources[i]) : sources[i];
     result =
         i ? APPLY_WITH(decoder, is_maximum ? OP_MAXIMUM_F32 : OP_MINIMUM_F32, nan_wins, result, next) : next;

@@ -92,8 +92,9 @@ LANE u64 insert_64(u64 field, u64 into, u32 first, u32 length) {
 // The parts of `a` have `bits` each, and those of `b` are bytes.
 LANE u32 dot_product(u32 a, u32 b, u32 bits, u32 signs) {
   u32 sum = 0, a_sign = (signs & 1) << (bits - 1), b_sign = (signs >> 1) << 7;
+  const u32 parts = 32 / bits;
 #pragma GCC unroll 4
-  for (u32 at = 0; at < 32 / bits; at++)
+  for (u32 at = 0; at < parts; at++)
     sum += (((a >> at * bits & ((1U << bits) - 1)) ^ a_sign) - a_sign) *
            (((b >> at * 8 & 0xff) ^ b_sign) - b_sign);
   return sum;
