@@ -61,14 +61,14 @@ static bool compare(Task *task, const ResidentProblem *resident, const Problem *
   return measure(task, resident, CHECK_COMPARE, arguments.values.count, &arguments, result, sizeof *result);
 }
 
-// The bits of a positive double sort as its value does, so the median is found a digit at a time.
+// The bits of a positive double sort as its value does, so the median is found a digit at a time: to 22 bits.
 static bool median_magnitude(Task *task, const ResidentProblem *resident, WantedValues values,
                              double *median) {
-  enum { TOP_SHIFT = 5 * HISTOGRAM_BITS };
+  enum { TOP_SHIFT = 63 - HISTOGRAM_BITS, LAST_SHIFT = TOP_SHIFT - 2 * HISTOGRAM_BITS };
   HistogramArguments arguments = {.values = values, .bins = resident->results.start};
   Bits *bins = NEW_ARRAY(task->arena, Bits, HISTOGRAM_BINS), below = 0;
   *median = 0;
-  for (arguments.shift = TOP_SHIFT; arguments.shift >= 0; arguments.shift -= HISTOGRAM_BITS) {
+  for (arguments.shift = TOP_SHIFT; arguments.shift >= LAST_SHIFT; arguments.shift -= HISTOGRAM_BITS) {
     if (!measure(task, resident, CHECK_HISTOGRAM, values.count, &arguments, bins, RESULT_BYTES)) return false;
     Bits total = 0, bin = 0;
     for (size_t i = 0; i < HISTOGRAM_BINS; i++) total += bins[i];
@@ -77,7 +77,7 @@ static bool median_magnitude(Task *task, const ResidentProblem *resident, Wanted
     while (below >= bins[bin]) below -= bins[bin++];
     arguments.prefix = arguments.prefix << HISTOGRAM_BITS | bin;
   }
-  *median = double_of(arguments.prefix);
+  *median = double_of(arguments.prefix << LAST_SHIFT);
   return true;
 }
 

@@ -73,7 +73,7 @@ Place access_place(Warp *warp, const Access *access, unsigned lane) {
 }
 
 void access_each_lane(Warp *warp, const Access *access, uint8_t *data) {
-  FOR_LANES(lane, access->lanes) {
+  FOR_LANES (lane, access->lanes) {
     Place place = access_place(warp, access, lane);
     if (access->kind == ACCESS_READ && ((AccessForm){access->op->flags}).order && place.space != SPACE_LOCAL)
       access_poll(warp, place.space == SPACE_GLOBAL);

@@ -19,7 +19,7 @@ static Block *block_new(Executor *executor) {
   block->warp_count = warps;
   for (uint32_t index = 0; index < warps; index++) {
     Warp *warp = &block->warps[index];
-    warp->block = block, warp->executor = executor, warp->index = index;
+    warp->block = block, warp->executor = executor, warp->observer = launch->observer, warp->index = index;
     for (uint32_t lane = 0; lane < WARP_THREADS; lane++)
       for (uint32_t axis = 0, rest = index * WARP_THREADS + lane; axis < 3; rest /= extents[axis++])
         warp->thread[axis][lane] = rest % extents[axis];

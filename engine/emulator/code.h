@@ -118,6 +118,10 @@ typedef struct {
   StackRanges results, parameters;
 } Function;
 
+static inline const Op *function_end(const Function *function) {
+  return function->ops.items + function->ops.count;
+}
+
 typedef struct {
   const Function *callee; // NULL if it is called through a pointer.
   StackRanges results, arguments;

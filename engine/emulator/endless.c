@@ -34,8 +34,8 @@ static uint64_t hash_blocks(const Block *blocks) {
 
 static uint64_t hash_memory(void) {
   uint64_t hash = 0;
-  FOR_ALLOCATIONS(allocation)
-  if (allocation->may_be_written) hash = XXH3_64bits_withSeed(allocation->host, allocation->bytes, hash);
+  FOR_ALLOCATIONS (allocation)
+    if (allocation->may_be_written) hash = XXH3_64bits_withSeed(allocation->host, allocation->bytes, hash);
   return hash;
 }
 

@@ -26,7 +26,7 @@ static void poison_stack(Warp *warp, const Frame *frame, Mask lanes) {
     memset(start, 0xff, (size_t)(end - start) * sizeof *start);
   else
     for (uint32_t *words = start; words < end; words += WARP_THREADS)
-      FOR_LANES(lane, lanes) words[lane] = UINT32_MAX;
+      FOR_LANES (lane, lanes) words[lane] = UINT32_MAX;
 }
 
 static Frame *frame_new(Warp *warp, Frame wanted) {
@@ -63,7 +63,7 @@ static void copy_ranges(Warp *warp, Mask lanes, const Frame *to, StackRanges tar
       memcpy(target, source, words * sizeof *source);
     else
       for (size_t at = 0; at < words; at += WARP_THREADS)
-        FOR_LANES(lane, lanes) target[at + lane] = source[at + lane];
+        FOR_LANES (lane, lanes) target[at + lane] = source[at + lane];
   }
 }
 

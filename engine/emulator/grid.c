@@ -49,8 +49,8 @@ static bool is_in_reach(const Reach *reach, const Allocation *allocation) {
 
 // The engine's own kernels may reach everything, and are trusted not to race.
 static void open_memory(Launch *launch, bool is_users) {
-  FOR_ALLOCATIONS(allocation) launch->may_abandon |= is_users && allocation->unknown;
-  FOR_ALLOCATIONS(allocation) {
+  FOR_ALLOCATIONS (allocation) launch->may_abandon |= is_users && allocation->unknown;
+  FOR_ALLOCATIONS (allocation) {
     allocation->is_readable = !is_users || allocation->kind != MEMORY_ENGINE;
     allocation->is_writable = allocation->is_readable && allocation->kind != MEMORY_CONSTANT;
     allocation->may_be_written =
@@ -63,8 +63,8 @@ static void open_memory(Launch *launch, bool is_users) {
 }
 
 static void note_reads_for_races(bool are_noted) {
-  FOR_ALLOCATIONS(allocation)
-  allocation->notes_reads = (are_noted && allocation->may_be_written) || allocation->unknown;
+  FOR_ALLOCATIONS (allocation)
+    allocation->notes_reads = (are_noted && allocation->may_be_written) || allocation->unknown;
 }
 
 static void run_batch(Grid *grid, Batch *batch) {
@@ -121,15 +121,15 @@ static void run_spread(Grid *grid, uint64_t allowance) {
 // Blocks that did not run might have written anything in the kernel's reach. What the others wrote stands,
 // unless blocks may have passed it on to each other.
 static void doubt_memory(const Launch *launch, bool was_cut_short) {
-  FOR_ALLOCATIONS(allocation)
-  if (allocation->may_be_written)
-    memory_make_unknown(allocation, !was_cut_short && !launch->image->listens &&
-                                        !is_in_reach(&launch->image->atomics, allocation));
+  FOR_ALLOCATIONS (allocation)
+    if (allocation->may_be_written)
+      memory_make_unknown(allocation, !was_cut_short && !launch->image->listens &&
+                                          !is_in_reach(&launch->image->atomics, allocation));
 }
 
 static bool was_contested(void) {
-  FOR_ALLOCATIONS(allocation)
-  if (memory_was_contested(allocation)) return true;
+  FOR_ALLOCATIONS (allocation)
+    if (memory_was_contested(allocation)) return true;
   return false;
 }
 

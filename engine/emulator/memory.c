@@ -84,16 +84,16 @@ static Bitmap bits_from(uint64_t first, uint64_t end) {
 #define FOR_WORDS(at, first, count) for (uint64_t at = (first); at < (first) + (count); at = (at | 63) + 1)
 
 void bitmap_set(Bitmap *bitmap, uint64_t first, uint64_t count) {
-  FOR_WORDS(at, first, count) bitmap[at / 64] |= bits_from(at, first + count);
+  FOR_WORDS (at, first, count) bitmap[at / 64] |= bits_from(at, first + count);
 }
 
 void bitmap_clear(Bitmap *bitmap, uint64_t first, uint64_t count) {
-  FOR_WORDS(at, first, count) bitmap[at / 64] &= ~bits_from(at, first + count);
+  FOR_WORDS (at, first, count) bitmap[at / 64] &= ~bits_from(at, first + count);
 }
 
 bool bitmap_any(const Bitmap *bitmap, uint64_t first, uint64_t count) {
-  FOR_WORDS(at, first, count)
-  if (bitmap[at / 64] & bits_from(at, first + count)) return true;
+  FOR_WORDS (at, first, count)
+    if (bitmap[at / 64] & bits_from(at, first + count)) return true;
   return false;
 }
 

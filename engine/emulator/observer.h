@@ -4,7 +4,7 @@
 #include "engine/emulator/access.h"
 
 // Any of the functions may be NULL.
-typedef struct {
+struct Observer {
   void *state;
   void (*block_started)(void *state, const Block *block);
   // Before the access is checked or made. It may set the shadows of the operation's outputs, which start
@@ -12,7 +12,7 @@ typedef struct {
   void (*accessing)(void *state, const Warp *warp, const Access *access);
   // The active lanes are at a branch, a call, a barrier or a collective, whose inputs have their shadows.
   void (*controlling)(void *state, const Warp *warp, const Op *op);
-} Observer;
+};
 
 // Gives the outputs of an operation that has just run their shadows.
 void shadows_propagate(const Op *op, Warp *warp);

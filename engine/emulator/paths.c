@@ -21,13 +21,17 @@ static bool is_earlier(Path a, Path b) {
 static bool is_runnable(const Path *path) { return path->state <= PATH_YIELDED; }
 
 bool paths_take_earliest(Warp *warp, Path *path, const Op **rival) {
+  if (warp->path_count == 1 && warp->paths->state == PATH_READY) {
+    path->at = warp->paths->at, path->frame = warp->paths->frame, path->lanes = warp->paths->lanes;
+    *rival = function_end(path->frame->function);
+    return warp->path_count = 0, true;
+  }
   const Path *earliest = NULL;
   for (const Path *each = warp->paths; each < warp->paths + warp->path_count; each++)
     if (each->state == PATH_READY && (!earliest || is_earlier(*each, *earliest))) earliest = each;
   if (!earliest) return false;
   *path = *earliest;
-  const Function *function = path->frame->function;
-  *rival = function->ops.items + function->ops.count;
+  *rival = function_end(path->frame->function);
   size_t kept = 0;
   for (size_t i = 0; i < warp->path_count; i++) {
     Path other = warp->paths[i], mine = *path;
@@ -49,17 +53,19 @@ static const Mask *members_of(const Op *op, const Warp *warp) { return input(op,
 bool paths_has_members(const Warp *warp, const Op *op) {
   const Mask *members = members_of(op, warp);
   Mask absent = warp->live & ~warp->active;
-  if (absent) FOR_LANES(lane, warp->active) if (members[lane] & absent) return false;
+  if (absent)
+    FOR_LANES (lane, warp->active)
+      if (members[lane] & absent) return false;
   return true;
 }
 
 void paths_run_collective(const Op *op, Warp *warp) {
-  const Launch *launch = warp->executor->launch;
-  if (launch->observer && launch->observer->controlling)
-    launch->observer->controlling(launch->observer->state, warp, op);
-  if (launch->observer && op->site->flow == FLOW_MEMORY) shadows_clear(op, warp);
+  const Observer *observer = warp->observer;
+  if (!observer) return op->inner(op, warp);
+  if (observer->controlling) observer->controlling(observer->state, warp, op);
+  if (op->site->flow == FLOW_MEMORY) shadows_clear(op, warp);
   op->inner(op, warp);
-  if (launch->observer) shadows_propagate(op, warp);
+  shadows_propagate(op, warp);
 }
 
 static void copy_lanes(void *to, const void *from, Width width, Mask lanes) {
@@ -67,7 +73,7 @@ static void copy_lanes(void *to, const void *from, Width width, Mask lanes) {
   if (width == WIDTH_PREDICATE)
     *(Mask *)to = (*(Mask *)to & ~lanes) | (*(const Mask *)from & lanes);
   else
-    FOR_LANES(lane, lanes) memcpy((char *)to + lane * bytes, (const char *)from + lane * bytes, bytes);
+    FOR_LANES (lane, lanes) memcpy((char *)to + lane * bytes, (const char *)from + lane * bytes, bytes);
 }
 
 static bool is_same_collective(const Op *a, const Op *b) {
@@ -93,7 +99,7 @@ static void move_operands(Warp *warp, const Path *parts, size_t count, Frame *sh
          i++) {
       void *rows[] = {row(warp, op->slots[i]), shared->registers + i * 2 * ROW_BYTES};
       copy_lanes(rows[!is_outputs], rows[is_outputs], op->site->widths[i], part->lanes);
-      if (!warp->executor->launch->observer) continue;
+      if (!warp->observer) continue;
       void *shadows[] = {shadow_row(warp, op->slots[i]), (char *)rows[1] + GATHERED_BYTES};
       copy_lanes(shadows[!is_outputs], shadows[is_outputs], WIDTH_32, part->lanes);
     }
@@ -121,12 +127,13 @@ static Mask ready_lanes(Warp *warp, const Path *path) {
   for (const Path *other = warp->paths; other < warp->paths + warp->path_count; other++) {
     if (!can_meet(path, other)) continue;
     warp_enter(warp, other);
-    FOR_LANES(lane, other->lanes) members[lane] = members_of(other->at, warp)[lane] & warp->live;
+    FOR_LANES (lane, other->lanes) members[lane] = members_of(other->at, warp)[lane] & warp->live;
     ready |= other->lanes;
   }
   while (ready != before) {
     before = ready;
-    FOR_LANES(lane, before) if (members[lane] & ~before) ready &= ~(1U << lane);
+    FOR_LANES (lane, before)
+      if (members[lane] & ~before) ready &= ~(1U << lane);
   }
   return ready;
 }
@@ -187,11 +194,11 @@ void warp_leave_barrier(Warp *warp, const Barrier *barrier) {
     if (!op->outputs) continue;
     warp_enter(warp, path);
     if (op->flags == BARRIER_COUNT)
-      FOR_LANES(lane, path->lanes) set_output_lane(op, warp, 0, lane, barrier->votes);
+      FOR_LANES (lane, path->lanes) set_output_lane(op, warp, 0, lane, barrier->votes);
     else
       set_predicate(
           op, warp, 0,
           (op->flags == BARRIER_ALL ? barrier->votes == barrier->voters : barrier->votes) ? ALL_LANES : 0);
-    if (warp->executor->launch->observer) shadows_clear(op, warp);
+    if (warp->observer) shadows_clear(op, warp);
   }
 }

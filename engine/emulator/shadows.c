@@ -10,7 +10,7 @@ static void write_shadows(const Op *op, const Warp *warp, size_t index, const Sh
   if (warp->active == ALL_LANES)
     memcpy(to, shadows, ROW_BYTES);
   else
-    FOR_LANES(lane, warp->active) to[lane] = shadows[lane];
+    FOR_LANES (lane, warp->active) to[lane] = shadows[lane];
 }
 
 void shadows_clear(const Op *op, Warp *warp) {
@@ -36,22 +36,22 @@ void shadows_propagate(const Op *op, Warp *warp) {
   if (flow == FLOW_MEMORY || !op->outputs) return;
   Shadow result[WARP_THREADS] = {0};
   if (flow == FLOW_SELECT) {
-    FOR_LANES(lane, warp->active) {
+    FOR_LANES (lane, warp->active) {
       result[lane] = input_shadow(op, warp, !input_lane(op, warp, 2, lane))[lane];
       if (!result[lane].unset) result[lane].unset = input_shadow(op, warp, 2)[lane].unset;
     }
   } else if (flow == FLOW_SHUFFLE) {
     shadows_clear(&(Op){.slots = op->slots + 1, .outputs = op->outputs - 1}, warp);
-    FOR_LANES(lane, warp->active) result[lane] = input_shadow(op, warp, 0)[warp->shuffled_from[lane]];
+    FOR_LANES (lane, warp->active) result[lane] = input_shadow(op, warp, 0)[warp->shuffled_from[lane]];
     return write_shadows(op, warp, 0, result);
   } else {
     merge_inputs(op, warp, result);
   }
   if (flow == FLOW_ACROSS) {
     Shadow any = {0};
-    FOR_LANES(lane, warp->active)
-    if (!any.unset) any = result[lane];
-    FOR_LANES(lane, warp->active) result[lane] = any;
+    FOR_LANES (lane, warp->active)
+      if (!any.unset) any = result[lane];
+    FOR_LANES (lane, warp->active) result[lane] = any;
   }
   for (size_t i = 0; i < op->outputs; i++) write_shadows(op, warp, i, result);
 }

@@ -49,7 +49,8 @@ static void call(Warp *warp, const Op *op) {
     const Function *callee = site->callee ? site->callee : function_at(warp, op, first_lane(left));
     lanes = left;
     if (!site->callee)
-      FOR_LANES(lane, left) if (function_at(warp, op, lane) != callee) lanes &= ~(1U << lane);
+      FOR_LANES (lane, left)
+        if (function_at(warp, op, lane) != callee) lanes &= ~(1U << lane);
     paths_add(warp, (Path){callee->ops.items, frame_call(warp, op, callee, lanes), lanes});
   }
 }
@@ -82,14 +83,37 @@ static void spend(Warp *warp, const Op *last) {
   warp->block->cost += (uint64_t)last->immediate;
 }
 
+// With no other path to consider, a direct call or a return goes straight on. NULL for any other operation.
+static const Op *change_frame(Warp *warp, const Op *op) {
+  Frame *frame = warp->frame;
+  const Function *callee = op->control == CONTROL_CALL ? ((const CallSite *)op->detail)->callee : NULL;
+  if (callee)
+    return warp_enter(warp, &(Path){op, frame_call(warp, op, callee, warp->active), warp->active}),
+           callee->ops.items;
+  if (op->control != CONTROL_RETURN) return NULL;
+  const Op *next = frame->call + 1;
+  spend(warp, op);
+  frame_return(warp);
+  warp_enter(warp, &(Path){next, frame->caller, warp->active});
+  frame_leave(warp, frame, warp->active);
+  return next;
+}
+
 // Runs the path until it parts, meets another, waits or leaves its frame. Returns how many loops are left.
 static int run_path(Warp *warp, const Op *op, const Op *rival, int loops) {
-  const Observer *observer = warp->executor->launch->observer;
+  const Observer *observer = warp->observer;
   for (;;) {
     if (observer) op = run_observed(op, warp, observer);
     for (; op->run; op++) op->run(op, warp);
     if (op->control == CONTROL_COLLECTIVE && paths_has_members(warp, op)) {
       paths_run_collective(op++, warp);
+      continue;
+    }
+    const Op *onward =
+        op->control == CONTROL_BRANCH || warp->path_count || loops < 2 ? NULL : change_frame(warp, op);
+    if (onward) {
+      loops -= op->control == CONTROL_CALL;
+      op = onward, rival = function_end(warp->frame->function);
       continue;
     }
     if (op->control != CONTROL_BRANCH) break;

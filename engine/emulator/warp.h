@@ -42,6 +42,7 @@ typedef struct {
 
 typedef struct Block Block;
 typedef struct Executor Executor;
+typedef struct Observer Observer;
 
 struct Warp {
   // These are the running path's.
@@ -51,6 +52,7 @@ struct Warp {
 
   Block *block;
   Executor *executor;
+  const Observer *observer; // May be NULL.
   uint32_t index;
   Mask live;           // The lanes that exist and have not exited.
   unsigned idle_polls; // Loads of what others may write, since this warp last changed memory.

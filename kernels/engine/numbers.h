@@ -7,7 +7,7 @@
 #else
 #include <math.h>
 #include <stdbool.h>
-#define ANYWHERE static inline
+#define ANYWHERE static inline __attribute__((always_inline))
 #endif
 
 typedef unsigned long long Bits;

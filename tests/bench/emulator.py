@@ -27,7 +27,11 @@ def scalar(value):
 # For each kernel and n: Oclgrind's global size, local size and arguments.
 TWINS = {
     "matmul": lambda n: ((n, n), (32, 32), [floats(n * n)] * 3 + [scalar(n)]),
-    "mandelbrot": lambda n: ((n, n), (16, 16), [floats(n * n).replace("float fill=0.5", "int fill=0"), scalar(n)]),
+    "mandelbrot": lambda n: (
+        (n, n),
+        (16, 16),
+        [floats(n * n).replace("float fill=0.5", "int fill=0"), scalar(n)],
+    ),
     "sparse_rows": lambda n: ((n, 1), (256, 1), [floats(n), floats(n), integers(16 * n, n), scalar(n)]),
     "histogram": lambda n: ((n // 16, 1), (256, 1), [integers(256, 1), integers(n, 256)]),
 }
@@ -56,11 +60,18 @@ def emulator_ms(file, n=None, flags=()):
 results = Results()
 with Server() as server:
     if "--alone" not in sys.argv:
-        for kernel, n in [("matmul", 256), ("mandelbrot", 256), ("sparse_rows", 1 << 16), ("histogram", 1 << 20)]:
+        for kernel, n in [
+            ("matmul", 256),
+            ("mandelbrot", 256),
+            ("sparse_rows", 1 << 16),
+            ("histogram", 1 << 20),
+        ]:
             ours = emulator_ms(MATMUL if kernel == "matmul" else KERNELS / f"{kernel}.cu", n)
             results.against(f"{kernel}, n = {n}", ours, "Oclgrind", oclgrind_ms(kernel, n), 200)
     results.below("matmul, n = 1024", emulator_ms(MATMUL, 1024) / 1e3, "s", 3)
     results.add("matmul with -G, n = 256", f"{emulator_ms(MATMUL, 256, ['-G']):.1f} ms")
     for file in sorted(KERNELS.glob("*.cu")):
-        results.add(file.stem, f"{emulator_ms(file):.1f} ms; with -G {emulator_ms(file, None, ['-G']):.1f} ms")
+        results.add(
+            file.stem, f"{emulator_ms(file):.1f} ms; with -G {emulator_ms(file, None, ['-G']):.1f} ms"
+        )
 results.exit()

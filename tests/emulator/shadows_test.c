@@ -16,7 +16,7 @@ static void accessing(void *state, const Warp *warp, const Access *access) {
   Seen *seen = state;
   const Op *op = access->op;
   const PtxSymbols objects = warp->executor->launch->image->objects;
-  FOR_LANES(lane, access->lanes) {
+  FOR_LANES (lane, access->lanes) {
     if (access->kind == ACCESS_READ) {
       shadow_row(warp, *op->slots)[lane] = access->space == SPACE_PARAMETER
                                                ? (Shadow){ARGUMENT_OBJECT}
@@ -33,8 +33,8 @@ static void accessing(void *state, const Warp *warp, const Access *access) {
 
 static void controlling(void *state, const Warp *warp, const Op *op) {
   if (op->control != CONTROL_BRANCH || !op->inputs) return;
-  FOR_LANES(lane, warp->active)
-  ((Seen *)state)->unset_conditions |= (Mask)(shadow_row(warp, *op->slots)[lane].unset != 0) << lane;
+  FOR_LANES (lane, warp->active)
+    ((Seen *)state)->unset_conditions |= (Mask)(shadow_row(warp, *op->slots)[lane].unset != 0) << lane;
 }
 
 static const char KERNEL[] = ".version 8.0\n.target sm_90\n.address_size 64\n"

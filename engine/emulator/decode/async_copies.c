@@ -23,21 +23,22 @@ static void read_source(const Op *op, Warp *warp, PendingCopy *copy) {
                    detail->from.form.is_narrow,
                    detail->from.offset};
   uint8_t *places[WARP_THREADS];
-  FOR_LANES(lane, warp->active) access.lanes |= (Mask)(sizes[lane] >= copy->bytes) << lane;
+  FOR_LANES (lane, warp->active) access.lanes |= (Mask)(sizes[lane] >= copy->bytes) << lane;
   if (access.lanes) vector->locate(warp, &access, places);
-  FOR_LANES(lane, access.lanes) memcpy(copy->data[lane], places[lane], copy->bytes);
+  FOR_LANES (lane, access.lanes) memcpy(copy->data[lane], places[lane], copy->bytes);
   Mask short_lanes = warp->active & ~access.lanes;
-  FOR_LANES(lane, short_lanes) memset(copy->data[lane], 0, copy->bytes);
+  FOR_LANES (lane, short_lanes) memset(copy->data[lane], 0, copy->bytes);
   access.bytes = 1;
   for (uint32_t at = 0; (access.lanes = short_lanes); at++, access.offset++) {
-    FOR_LANES(lane, short_lanes) if (sizes[lane] <= at) access.lanes &= ~(1U << lane);
+    FOR_LANES (lane, short_lanes)
+      if (sizes[lane] <= at) access.lanes &= ~(1U << lane);
     if ((short_lanes = access.lanes)) vector->locate(warp, &access, places);
-    FOR_LANES(lane, short_lanes) copy->data[lane][at] = *places[lane];
+    FOR_LANES (lane, short_lanes) copy->data[lane][at] = *places[lane];
   }
 }
 
 static void land(Warp *warp, PendingCopy *copy, Mask lanes) {
-  FOR_LANES(lane, lanes) memcpy(warp->block->shared + copy->offsets[lane], copy->data[lane], copy->bytes);
+  FOR_LANES (lane, lanes) memcpy(warp->block->shared + copy->offsets[lane], copy->data[lane], copy->bytes);
   copy->lanes &= ~lanes;
 }
 
@@ -55,14 +56,14 @@ static void run_copy(const Op *op, Warp *warp) {
   Access access = access_of(op, warp, ACCESS_WRITE, 0, copy->bytes);
   uint8_t *places[WARP_THREADS];
   warp->executor->launch->vector->locate(warp, &access, places);
-  FOR_LANES(lane, warp->active) copy->offsets[lane] = (uint32_t)(places[lane] - warp->block->shared);
+  FOR_LANES (lane, warp->active) copy->offsets[lane] = (uint32_t)(places[lane] - warp->block->shared);
   memcpy(copy->groups, warp->copy_groups, sizeof copy->groups);
   warp->copies.count++;
 }
 
 static void run_commit(const Op *op, Warp *warp) {
   (void)op;
-  FOR_LANES(lane, warp->active) warp->copy_groups[lane]++;
+  FOR_LANES (lane, warp->active) warp->copy_groups[lane]++;
 }
 
 // `flags` is how many of the latest groups may stay pending.
@@ -70,8 +71,8 @@ static void run_wait(const Op *op, Warp *warp) {
   size_t kept = 0;
   FOR_EACH (copy, warp->copies) {
     Mask due = 0;
-    FOR_LANES(lane, copy->lanes & warp->active)
-    due |= (Mask)(warp->copy_groups[lane] - copy->groups[lane] > op->flags) << lane;
+    FOR_LANES (lane, copy->lanes & warp->active)
+      due |= (Mask)(warp->copy_groups[lane] - copy->groups[lane] > op->flags) << lane;
     land(warp, copy, due);
     if (copy->lanes && copy != &warp->copies.items[kept++]) warp->copies.items[kept - 1] = *copy;
   }

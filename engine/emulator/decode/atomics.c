@@ -12,14 +12,18 @@ static u64 update_half(Action action, PtxType type, u32 old, u32 operand) {
   return type == PTX_F16 ? to_half(result) : to_bfloat(f32_bits(result));
 }
 
+// Global memory's unit flushes f32 subnormals and passes an f64 NaN on untouched. Shared memory's does
+// neither.
+LANE u32 add_singles(bool is_global, u32 old, u32 operand) {
+  f32 a = f32_of(old), b = f32_of(operand);
+  return f32_bits(canonical(is_global ? flush(flush(a) + flush(b)) : a + b));
+}
+
 static u64 update_float(Action action, PtxType type, bool is_global, u64 old, u64 operand) {
-  // Global memory's unit passes a NaN on untouched and flushes f32 subnormals. Shared memory's does neither.
   f64 a = double_of(old), b = double_of(operand);
   if (type == PTX_F64 && is_global && (a != a || b != b)) return b != b ? operand : old;
   if (type == PTX_F64) return bits_of(with_nan_of(a + b, a, b, b));
-  if (type == PTX_F32 && is_global)
-    return f32_bits(canonical(flush(flush(f32_of((u32)old)) + flush(f32_of((u32)operand)))));
-  if (type == PTX_F32) return f32_bits(canonical(f32_of((u32)old) + f32_of((u32)operand)));
+  if (type == PTX_F32) return add_singles(is_global, (u32)old, (u32)operand);
   PtxType part = ptx_types[type].part;
   u64 low = update_half(action, part, (u32)old, (u32)operand);
   return is_packed(type) ? low | update_half(action, part, (u32)old >> 16, (u32)operand >> 16) << 16 : low;
@@ -63,22 +67,41 @@ LANE bool update_lane(const Op *op, Warp *warp, unsigned lane, uint8_t *place, b
   return has_changed;
 }
 
-LANE void run_sized(const Op *op, Warp *warp, size_t size, size_t count) {
+// A constant `summed` says that the action is to add words of that type, which nearly all atomics do.
+LANE void run_atomic(const Op *op, Warp *warp, size_t size, size_t count, PtxType summed) {
   Access access = access_of(op, warp, ACCESS_ATOMIC, 0, (u32)(size * count));
   uint8_t *places[WARP_THREADS];
   Mask global = warp->executor->launch->vector->locate(warp, &access, places), changed = 0;
   if (global) launch_take_turn(warp);
   if (op->outputs) access_poll(warp, global);
-  FOR_LANES(lane, warp->active)
-  changed |= (Mask)update_lane(op, warp, lane, places[lane], global >> lane & 1, size, count) << lane;
+  u32 unread[WARP_THREADS], *results = op->outputs ? output(op, warp, 0) : unread;
+  const u32 *operands = input(op, warp, 1);
+  FOR_LANES (lane, warp->active) {
+    bool is_global = global >> lane & 1;
+    if (!summed) {
+      changed |= (Mask)update_lane(op, warp, lane, places[lane], is_global, size, count) << lane;
+      continue;
+    }
+    u32 *word = (u32 *)places[lane], old = *word;
+    *word = summed == PTX_F32 ? add_singles(is_global, old, operands[lane]) : old + operands[lane];
+    changed |= (Mask)(*word != old) << lane;
+    results[lane] = old;
+  }
   if (changed) access_changed(warp, changed & global);
 }
 
-static void run_word(const Op *op, Warp *warp) { run_sized(op, warp, sizeof(u32), 1); }
+static void run_integer_sum(const Op *op, Warp *warp) { run_atomic(op, warp, sizeof(u32), 1, PTX_U32); }
+static void run_float_sum(const Op *op, Warp *warp) { run_atomic(op, warp, sizeof(u32), 1, PTX_F32); }
+static void run_word(const Op *op, Warp *warp) { run_atomic(op, warp, sizeof(u32), 1, PTX_NO_TYPE); }
 
 static void run_any(const Op *op, Warp *warp) {
   AccessForm form = {op->flags};
-  run_sized(op, warp, bits_in(form.type) / 8, (op->inputs - 1U) / (form.action == COMPARE_AND_SWAP ? 2 : 1));
+  run_atomic(op, warp, bits_in(form.type) / 8, (op->inputs - 1U) / (form.action == COMPARE_AND_SWAP ? 2 : 1),
+             PTX_NO_TYPE);
+}
+
+static Handler *word_handler(Action action, PtxType type) {
+  return action != ADD || is_packed(type) ? run_word : type == PTX_F32 ? run_float_sum : run_integer_sum;
 }
 
 static void add_operand(Decoder *decoder, size_t index, PtxType type, bool is_target, Terms *terms) {
@@ -105,7 +128,8 @@ void decode_atomic(Decoder *decoder, int has_result) {
   add_operand(decoder, 1 + (size_t)has_result, type, false, &inputs);
   bool is_word = inputs.count == 1 && bits_in(type) == 32;
   if (action == COMPARE_AND_SWAP) add_operand(decoder, 3, type, false, &inputs);
-  Op *op = emit_access(decoder, is_word ? run_word : run_any, address, outputs, inputs);
+  Op *op =
+      emit_access(decoder, is_word ? word_handler((Action)action, type) : run_any, address, outputs, inputs);
   decoder->image->takes_turns |= may_be_global(address.form.space);
   op->site->cost = 48;
   op->site->address = (AddressUse){USE_ATOMIC, address.form.space, address.base};

@@ -137,7 +137,7 @@ static const struct {
 static void run_builtin(const Op *op, Warp *warp) {
   launch_take_turn(warp);
   Arena *scratch = &warp->executor->scratch;
-  FOR_LANES(lane, warp->active) builtins[op->immediate].call(&(Caller){warp, op, lane, scratch});
+  FOR_LANES (lane, warp->active) builtins[op->immediate].call(&(Caller){warp, op, lane, scratch});
   arena_free(scratch);
 }
 

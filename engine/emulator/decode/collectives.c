@@ -34,7 +34,7 @@ typedef enum { VOTE_ALL, VOTE_ANY, VOTE_SAME, VOTE_BALLOT } Vote;
 
 static void run_vote(const Op *op, Warp *warp) {
   Mask votes = *(const Mask *)input(op, warp, 0), results = 0;
-  FOR_LANES(lane, warp->active) {
+  FOR_LANES (lane, warp->active) {
     Mask voters = members_for(op, warp, lane), yes = votes & voters;
     if (op->flags == VOTE_BALLOT) ((Mask *)output(op, warp, 0))[lane] = yes;
     results |= (Mask)(op->flags == VOTE_ANY ? yes != 0 : yes == voters || (op->flags == VOTE_SAME && !yes))
@@ -55,18 +55,18 @@ void decode_vote(Decoder *decoder, int variant) {
 static void run_match(const Op *op, Warp *warp) {
   u64 values[WARP_THREADS];
   Mask results[WARP_THREADS], all_match = 0;
-  FOR_LANES(lane, warp->active) values[lane] = input_lane(op, warp, 0, lane);
+  FOR_LANES (lane, warp->active) values[lane] = input_lane(op, warp, 0, lane);
   for (Mask left = warp->active, equal; left; left &= ~equal) {
     equal = 0;
-    FOR_LANES(lane, left) equal |= (Mask)(values[lane] == values[first_lane(left)]) << lane;
-    FOR_LANES(lane, equal) {
+    FOR_LANES (lane, left) equal |= (Mask)(values[lane] == values[first_lane(left)]) << lane;
+    FOR_LANES (lane, equal) {
       Mask voters = members_for(op, warp, lane);
       bool is_all = !(voters & ~equal);
       results[lane] = !op->flags || is_all ? voters & equal : 0;
       all_match |= (Mask)is_all << lane;
     }
   }
-  FOR_LANES(lane, warp->active)((Mask *)output(op, warp, 0))[lane] = results[lane];
+  FOR_LANES (lane, warp->active) ((Mask *)output(op, warp, 0))[lane] = results[lane];
   set_predicate(op, warp, 1, all_match);
 }
 
@@ -106,11 +106,11 @@ static void run_reduce(const Op *op, Warp *warp) {
   u32 values[WARP_THREADS], result = 0;
   memcpy(values, input(op, warp, 0), sizeof values);
   Mask reduced = 0;
-  FOR_LANES(lane, warp->active) {
+  FOR_LANES (lane, warp->active) {
     Mask group = members_for(op, warp, lane) | 1U << lane;
     if (group != reduced) {
       result = values[first_lane(reduced = group)];
-      FOR_LANES(other, group & (group - 1)) result = reduce((ReduceForm){op->flags}, result, values[other]);
+      FOR_LANES (other, group & (group - 1)) result = reduce((ReduceForm){op->flags}, result, values[other]);
     }
     ((u32 *)output(op, warp, 0))[lane] = result;
   }
@@ -132,7 +132,7 @@ void decode_reduce(Decoder *decoder, int variant) {
 
 static void run_elect(const Op *op, Warp *warp) {
   Mask elected = 0;
-  FOR_LANES(lane, warp->active) {
+  FOR_LANES (lane, warp->active) {
     unsigned leader = first_lane(members_for(op, warp, lane) | 1U << lane);
     ((u32 *)output(op, warp, 0))[lane] = leader;
     elected |= 1U << leader;
@@ -146,7 +146,7 @@ void decode_elect(Decoder *decoder, int variant) {
 }
 
 static void run_active_mask(const Op *op, Warp *warp) {
-  FOR_LANES(lane, warp->active)((Mask *)output(op, warp, 0))[lane] = warp->active;
+  FOR_LANES (lane, warp->active) ((Mask *)output(op, warp, 0))[lane] = warp->active;
 }
 
 void decode_active_mask(Decoder *decoder, int variant) {

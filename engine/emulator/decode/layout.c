@@ -25,7 +25,7 @@ static void find_lives(Placer *placer, BlockOrder order) {
   Decoder *decoder = placer->decoder;
   for (size_t i = 0; i < decoder->registers.count; i++) placer->lives[i] = (Life){UNSEEN, 0, NO_ROW};
   FOR_EACH (block, order) {
-    FOR_OPS(op, decoder, *block) {
+    FOR_OPS (op, decoder, *block) {
       for (size_t i = (size_t)op->outputs + op->inputs; i-- > 0;) {
         if (op->slots[i] < 0) continue;
         Life *life = &placer->lives[op->slots[i]];
@@ -109,7 +109,7 @@ void lay_out(Decoder *decoder, BlockOrder order) {
   FOR_EACH (block, order) {
     int64_t cost = 0;
     placed[*block].first = function->ops.count;
-    FOR_OPS(op, decoder, *block) {
+    FOR_OPS (op, decoder, *block) {
       ops[function->ops.count++] = place(&placer, op, &slots);
       cost += op->site->cost;
     }

@@ -15,7 +15,7 @@ static int find_word(const char *words, const char *start, size_t length, bool b
 }
 
 int take_choice(Decoder *decoder, const char *words) {
-  FOR_MODIFIERS(modifier, decoder) {
+  FOR_MODIFIERS (modifier, decoder) {
     int index = find_word(words, modifier->start, modifier->length, false);
     if (index >= 0) return modifier->start = NULL, index;
   }
@@ -23,13 +23,13 @@ int take_choice(Decoder *decoder, const char *words) {
 }
 
 void take_hints(Decoder *decoder, const char *prefixes) {
-  FOR_MODIFIERS(modifier, decoder) {
+  FOR_MODIFIERS (modifier, decoder) {
     if (find_word(prefixes, modifier->start, modifier->length, true) >= 0) modifier->start = NULL;
   }
 }
 
 PtxType take_type(Decoder *decoder) {
-  FOR_MODIFIERS(modifier, decoder) {
+  FOR_MODIFIERS (modifier, decoder) {
     PtxType type = ptx_type_named(modifier->start, modifier->length);
     if (type) return modifier->start = NULL, type;
   }
@@ -38,7 +38,7 @@ PtxType take_type(Decoder *decoder) {
 }
 
 Space take_space(Decoder *decoder) {
-  FOR_MODIFIERS(modifier, decoder) {
+  FOR_MODIFIERS (modifier, decoder) {
     Space space = ptx_space_named(modifier->start, modifier->length);
     if (space) return modifier->start = NULL, space;
   }

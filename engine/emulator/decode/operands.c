@@ -70,7 +70,7 @@ static void run_stack_address(const Op *op, Warp *warp) {
   if (warp->active == ALL_LANES)
     for (size_t lane = 0; lane < WARP_THREADS; lane++) result[lane] = address;
   else
-    FOR_LANES(lane, warp->active) result[lane] = address;
+    FOR_LANES (lane, warp->active) result[lane] = address;
 }
 
 static Term from_frame_start(Decoder *decoder, Term offset) {

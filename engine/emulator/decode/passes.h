@@ -3,7 +3,8 @@
 
 #include "engine/emulator/decode/decoder.h"
 
-// Replaces registers that only ever hold one constant, and drops results of atomics that nothing reads.
+// Replaces registers that only ever hold a constant or a copy, and drops results of atomics that nothing
+// reads.
 void simplify(Decoder *decoder);
 // Adds to the image what the function's stores and atomics can reach.
 void find_reach(Decoder *decoder);

@@ -34,6 +34,7 @@ static Origins loaded_origins(Tracer *tracer, const AddressUse *address, size_t 
 }
 
 static bool trace(Tracer *tracer, const Op *op) {
+  if (is_dropped(op)) return false;
   Origins from_inputs =
       op->run == tracer->decoder->vector->operations[OP_JOIN_32] ? 1ULL << ORIGIN_ANYTHING : 0;
   for (size_t i = op->outputs; i < (size_t)op->outputs + op->inputs; i++)

@@ -95,11 +95,11 @@ static void run_thread(const Op *op, Warp *warp) {
   if (warp->active == ALL_LANES)
     memcpy(output(op, warp, 0), indices, ROW_BYTES);
   else
-    FOR_LANES(lane, warp->active)((uint32_t *)output(op, warp, 0))[lane] = indices[lane];
+    FOR_LANES (lane, warp->active) ((uint32_t *)output(op, warp, 0))[lane] = indices[lane];
 }
 
 static void run_lane_value(const Op *op, Warp *warp) {
-  FOR_LANES(lane, warp->active) {
+  FOR_LANES (lane, warp->active) {
     Mask own = 1U << lane, below = own - 1,
          values[] = {0, lane, own, below, own | below, ~(own | below), ~below};
     ((uint32_t *)output(op, warp, 0))[lane] = values[op->flags];

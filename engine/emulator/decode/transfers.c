@@ -77,20 +77,44 @@ void emit_store(Decoder *decoder, AddressOperand address, PtxType type, PtxOpera
   op->site->address = (AddressUse){USE_WRITE, address.form.space, address.base};
 }
 
+// A whole scalar among a call's parameters, of which code built with -G is mostly made.
+static bool move_passed_scalar(Decoder *decoder, const PtxOperand *address, const PtxOperand *value,
+                               PtxType type, bool is_load) {
+  const PtxSymbol *parameter = operand_symbol(decoder, address), *target = operand_symbol(decoder, value);
+  if (!parameter || parameter->space != SPACE_PARAMETER || !is_on_stack(parameter) ||
+      decoder->image->has_shadows)
+    return false;
+  size_t bytes = bits_in(type) / 8;
+  if ((bytes != 4 && bytes != 8) || value->kind == OPERAND_LIST ||
+      (target && (target->vector > 1 || bits_in(target->type) != bits_in(type))) || address->number % bytes ||
+      address->number >= parameter->bytes / bytes * bytes)
+    return false;
+  Width width = width_for(type);
+  Op *op = is_load ? emit(decoder, decoder->vector->load_passed[width], FLOW_MEMORY,
+                          TERMS(register_of(decoder, value, width)), NO_TERMS)
+                   : emit(decoder, decoder->vector->store_passed[width], FLOW_MEMORY, NO_TERMS,
+                          TERMS(value_of(decoder, value, type)));
+  op->immediate = (int64_t)(decoder->image->addresses[parameter->index] + address->number);
+  return true;
+}
+
 void decode_load(Decoder *decoder, int variant) {
   (void)variant;
   AccessForm form = take_access_form(decoder);
   take(decoder, "nc"), take(decoder, "ca cg cs lu"), take(decoder, "v2 v4 v8");
   if (take(decoder, "cv")) form.order = ORDER_VOLATILE;
-  AddressOperand address = ordered_address(decoder, 1, form);
-  emit_load(decoder, address, take_type(decoder), operand_parts(decoder, operand(decoder, 0)));
+  PtxType type = take_type(decoder);
+  if (!move_passed_scalar(decoder, operand(decoder, 1), operand(decoder, 0), type, true))
+    emit_load(decoder, ordered_address(decoder, 1, form), type, operand_parts(decoder, operand(decoder, 0)));
 }
 
 void decode_store(Decoder *decoder, int variant) {
   (void)variant;
-  AddressOperand address = ordered_address(decoder, 0, take_access_form(decoder));
+  AccessForm form = take_access_form(decoder);
   take(decoder, "wb cg cs wt"), take(decoder, "v2 v4 v8");
-  emit_store(decoder, address, take_type(decoder), operand_parts(decoder, operand(decoder, 1)));
+  PtxType type = take_type(decoder);
+  if (!move_passed_scalar(decoder, operand(decoder, 0), operand(decoder, 1), type, false))
+    emit_store(decoder, ordered_address(decoder, 0, form), type, operand_parts(decoder, operand(decoder, 1)));
 }
 
 // Global, constant and parameter addresses are generic already.
@@ -125,8 +149,8 @@ static bool is_in_space(Address address, Space space) {
 
 static void run_is_space(const Op *op, Warp *warp) {
   Mask result = 0;
-  FOR_LANES(lane, warp->active)
-  result |= (Mask)is_in_space(input_lane(op, warp, 0, lane), (Space)op->flags) << lane;
+  FOR_LANES (lane, warp->active)
+    result |= (Mask)is_in_space(input_lane(op, warp, 0, lane), (Space)op->flags) << lane;
   set_predicate(op, warp, 0, result);
 }
 

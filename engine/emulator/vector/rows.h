@@ -1,4 +1,4 @@
-// Between masks and rows: the two things that compilers do not vectorise well by themselves.
+// Between masks and rows, which compilers do not vectorise well by themselves.
 #pragma once
 
 #include "engine/emulator/vector/arithmetic.h"
@@ -23,7 +23,7 @@ LANE Mask mask_of(const s32 *lanes) {
   for (int at = 0; at < WARP_THREADS; at += 4)
     mask |= (Mask)_mm_movemask_ps(_mm_load_ps((const f32 *)lanes + at)) << at;
 #else
-  EACH_LANE(lane) mask |= (Mask)lanes[lane] & 1U << lane;
+  EACH_LANE (lane) mask |= (Mask)lanes[lane] & 1U << lane;
 #endif
   return mask;
 }
@@ -32,24 +32,48 @@ LANE Mask mask_of(const s32 *lanes) {
 #define LANES_WHERE(condition)                                                                               \
   __extension__({                                                                                            \
     ROW_OF(s32, holds);                                                                                      \
-    EACH_LANE(lane) holds[lane] = -(s32)(condition);                                                         \
+    EACH_LANE (lane) holds[lane] = -(s32)(condition);                                                        \
     mask_of(holds);                                                                                          \
   })
+
+// Whether any bit of a row of 32-bit lanes is set.
+LANE bool has_any_bit(const u32 *lanes) {
+#ifdef __AVX512DQ__
+  __m512i both = ((const __m512i *)lanes)[0] | ((const __m512i *)lanes)[1];
+  return _mm512_test_epi32_mask(both, both);
+#else
+  u32 bits = 0;
+  EACH_LANE (lane) bits |= lanes[lane];
+  return bits;
+#endif
+}
+
+LANE bool has_any_nan(const void *doubles) {
+#ifdef __AVX512DQ__
+  const __m512d *parts = doubles;
+  return _mm512_cmp_pd_mask(parts[0], parts[1], _CMP_UNORD_Q) |
+         _mm512_cmp_pd_mask(parts[2], parts[3], _CMP_UNORD_Q);
+#else
+  return LANES_WHERE(isnan(((const f64 *)doubles)[lane]) != 0);
+#endif
+}
 
 // Lanes of `bytes` each, from `chosen` where the mask is set and otherwise from `others`.
 LANE void blend_rows(void *to, Mask mask, const void *chosen, const void *others, size_t bytes) {
 #ifdef __AVX512DQ__
   for (size_t at = 0; at < bytes * WARP_THREADS / 64; at++) {
     __m512i a = ((const __m512i *)others)[at], b = ((const __m512i *)chosen)[at];
-    ((__m512i *)to)[at] = bytes == 4 ? _mm512_mask_blend_epi32((__mmask16)(mask >> 16 * at), a, b)
-                                     : _mm512_mask_blend_epi64((__mmask8)(mask >> 8 * at), a, b);
+    __m512i blend = bytes == 4 ? _mm512_mask_blend_epi32((__mmask16)(mask >> 16 * at), a, b)
+                               : _mm512_mask_blend_epi64((__mmask8)(mask >> 8 * at), a, b);
+    __asm__("" : "+v"(blend)); // Or it becomes a masked store, which the next load must wait for.
+    ((__m512i *)to)[at] = blend;
   }
 #else
 #define BIT_4(at) 1U << (at), 2U << (at), 4U << (at), 8U << (at)
   static const u32 bits[] = {BIT_4(0),  BIT_4(4),  BIT_4(8),  BIT_4(12),
                              BIT_4(16), BIT_4(20), BIT_4(24), BIT_4(28)};
 #pragma GCC ivdep
-  EACH_LANE(lane) {
+  EACH_LANE (lane) {
     s32 choice = -(s32)((mask & bits[lane]) != 0);
     if (bytes == 4)
       ((s32 *)to)[lane] = (((const s32 *)chosen)[lane] & choice) | (((const s32 *)others)[lane] & ~choice);
@@ -61,11 +85,9 @@ LANE void blend_rows(void *to, Mask mask, const void *chosen, const void *others
 }
 
 LANE void write_row(void *to, Mask active, const void *from, size_t bytes) {
-#ifndef __AVX512DQ__
-  if (active == ALL_LANES) {
-    EACH_LANE(lane) memcpy((char *)to + lane * bytes, (const char *)from + lane * bytes, bytes);
+  if (__builtin_expect(active == ALL_LANES, true)) {
+    EACH_LANE (lane) memcpy((char *)to + lane * bytes, (const char *)from + lane * bytes, bytes);
     return;
   }
-#endif
   blend_rows(to, active, from, to, bytes);
 }

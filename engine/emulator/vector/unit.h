@@ -5,11 +5,22 @@
 #define SOURCE(type, name, index) const type *name##_row = row(warp, op->slots[1 + (index)]);
 #define TAKE(type, name) type name = name##_row[lane];
 
+// Which NaN a double-precision instruction gives is costly to work out, so that waits until there is one.
+#define NAN_OF(result, ...) (has_nan ? with_nan_of(result, __VA_ARGS__) : (result))
+
 #define LANE_HANDLER(name, result_type, sources, takes, result)                                              \
   static void name(const Op *op, Warp *warp) {                                                               \
     __attribute__((unused)) const u32 flags = op->flags;                                                     \
     sources ROW_OF(result_type, results);                                                                    \
-    EACH_LANE(lane) { takes results[lane] = (result); }                                                      \
+    EACH_LANE (lane) {                                                                                       \
+      __attribute__((unused)) const bool has_nan = false;                                                    \
+      takes results[lane] = (result);                                                                        \
+    }                                                                                                        \
+    if (_Generic(*results, f64 : true, default : false) && has_any_nan(results))                             \
+      EACH_LANE (lane) {                                                                                     \
+        __attribute__((unused)) const bool has_nan = true;                                                   \
+        takes results[lane] = (result);                                                                      \
+      }                                                                                                      \
     write_row(output(op, warp, 0), warp->active, results, sizeof *results);                                  \
   }
 
@@ -68,9 +79,9 @@ static void shuffle(const Op *op, Warp *warp) {
     ((__m512i *)results)[at] =
         _mm512_permutex2var_epi32(((__m512i *)offered)[0], ((__m512i *)sources)[at], ((__m512i *)offered)[1]);
 #else
-  EACH_LANE(lane) results[lane] = offered[sources[lane]];
+  EACH_LANE (lane) results[lane] = offered[sources[lane]];
 #endif
-  EACH_LANE(lane) warp->shuffled_from[lane] = (uint8_t)sources[lane];
+  EACH_LANE (lane) warp->shuffled_from[lane] = (uint8_t)sources[lane];
   write_row(output(op, warp, 0), warp->active, results, sizeof *results);
   set_predicate(op, warp, 1, mask_of(is_inside));
 }
@@ -96,6 +107,8 @@ const VectorUnit VECTOR_UNIT = {
     .fill = {fill_32, fill_64},
     .load = BY_SHAPE(load),
     .store = BY_SHAPE(store),
+    .load_passed = {load_passed_32, load_passed_64},
+    .store_passed = {store_passed_32, store_passed_64},
     .shuffle = shuffle,
     .multiply_floats = multiply_floats,
     .multiply_doubles = multiply_doubles,

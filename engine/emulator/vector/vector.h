@@ -44,6 +44,7 @@ typedef struct {
   Handler *fill[2];   // By Width, with the value at `detail`.
   // By the logarithms of an element's bytes and of the number of elements. The address is the first input.
   Handler *load[4][4], *store[4][4];
+  Handler *load_passed[2], *store_passed[2]; // By Width, `immediate` bytes into the frame.
   // The outputs are the value and a predicate; the inputs, as in PTX. `flags` is a ShuffleMode.
   Handler *shuffle;
   // A step of the tensor cores, for a whole warp. products.h describes the operands.
