@@ -16,8 +16,8 @@ static const Machine *machine_of(const Runner *runner) { return runner->problem.
 static void unload(Runner *runner) {
   FOR_EACH (saved, runner->variables) machine_of(runner)->release(saved->initial);
   runner->variables.count = 0;
-  if (runner->module) machine_of(runner)->unload(runner->module);
-  runner->module = NULL;
+  if (runner->module && !runner->keeps_module) machine_of(runner)->unload(runner->module);
+  runner->module = NULL, runner->keeps_module = false;
 }
 
 bool runner_reload(Task *task, Runner *runner) {

@@ -21,6 +21,7 @@ typedef struct {
   Arena arena; // Holds what follows.
   Execution execution;
   Module *module;
+  bool keeps_module; // It is not unloaded when another takes its place.
   LIST(SavedVariable) variables;
   bool written[MOST_BUFFERS];
 } Runner;

@@ -2,6 +2,7 @@
 #include "engine/gpu/cupti_library.h"
 #include "engine/gpu/measure.h"
 #include "engine/gpu/session.h"
+#include "engine/workers/worker.h"
 
 enum {
   INSTRUCTIONS_PER_READ = 2048,
@@ -100,6 +101,21 @@ static bool run_sampled(Task *task, size_t launch, int runs) {
                &SAMPLING_PARAMETERS(CUpti_PCSamplingStopParams, .ctx = session.context));
 }
 
+// CUPTI gives no samples for a module that was loaded before sampling was enabled. Nor does it ever forget
+// one: it would name whatever came to lie at that address after the old kernel. So sampled modules stay
+// loaded, until the worker has so many that it had better be replaced.
+static bool load_for_sampling(Task *task) {
+  enum { MOST_KEPT_BYTES = 256 << 20, MODULE_BYTES = 1 << 20 };
+  static size_t kept_bytes;
+  Runner *runner = &session.runner;
+  if (!runner_reload(task, runner)) return false;
+  runner->keeps_module = true;
+  kept_bytes += MODULE_BYTES + runner->execution.code.cubin.size;
+  FOR_EACH (saved, runner->variables) kept_bytes += saved->variable.bytes;
+  if (kept_bytes > MOST_KEPT_BYTES) worker_retire();
+  return true;
+}
+
 static bool collect(Task *task, size_t launch, double launch_us, StallSamples *samples) {
   double cycles = fmax(1, launch_us * session.gpu.sm_clock_khz / 1e3);
   double period_log2 =
@@ -109,8 +125,7 @@ static bool collect(Task *task, size_t launch, double launch_us, StallSamples *s
   if (!read_reasons(task, &reasons)) return false;
   CUpti_PCSamplingData *data = new_data(task->arena, &reasons);
   if (!configure(task, &reasons, (uint32_t)period_log2, new_data(task->arena, &reasons))) return false;
-  // CUPTI gives no samples for a module that was loaded before sampling was enabled.
-  if (!runner_reload(task, &session.runner) || !run_sampled(task, launch, runs)) return false;
+  if (!load_for_sampling(task) || !run_sampled(task, launch, runs)) return false;
   do {
     if (!CUPTI(task, cuptiPCSamplingGetData,
                &SAMPLING_PARAMETERS(CUpti_PCSamplingGetDataParams, .ctx = session.context,

@@ -27,6 +27,7 @@ TEST(sector_counts_are_those_that_nsight_compute_recorded) {
     double sectors = counter(report, "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum") +
                      counter(report, "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum");
     assert_between(sectors / number_at(expected, "global_sectors"), 0.95, 1.05);
+    assert_contains(text_at(report, "lines.0.file"), name); // Each in turn, in one warm worker.
   }
 }
 
