@@ -1,13 +1,12 @@
 # make                  builds build/cuda-mcp, and installs nothing
 # make deps             brings what the machine lacks for building and testing
-# make profile FILE=... builds, then checks and profiles one kernel
+# make demo             builds, then takes an example kernel through the server
 # make test             runs the suite that needs no GPU, plain and under sanitizers; ONLY='pattern*' picks tests
 # make test-gpu         runs the hardware suite
 # make lint             checks the format and style of all code; `make format` mends the format
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-FILE ?= tests/cases/slow/bank_conflicts.cu
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers $(WERROR)
 SANITIZED_CFLAGS = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -47,17 +46,17 @@ OBJECTS = $(SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/embedded.o
 # What follows scripts/deps.sh needs a second make, which sees the toolkit that was just installed.
 IN_PARALLEL = --no-print-directory --output-sync=target $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all deps profile clean always
+.PHONY: all deps demo clean always
 .DELETE_ON_ERROR:
 all: $(BUILD)/cuda-mcp
 
 deps:
 	@scripts/deps.sh build test
 
-profile:
+demo:
 	@scripts/deps.sh build
 	@$(MAKE) $(IN_PARALLEL) all
-	$(BUILD)/cuda-mcp profile '$(FILE)'
+	@scripts/demo.sh $(BUILD)/cuda-mcp
 
 clean:
 	rm -rf build

@@ -21,6 +21,14 @@ static const char *run(const char *command, int *status) {
   return shell(FORMAT("cd %s; PATH=${CUDA_MCP%%/*}:$PATH; %s", workspace(), command), status);
 }
 
+TEST(the_demo_passes_and_then_finds_its_fault) {
+  int status;
+  const char *output = shell("scripts/demo.sh \"$CUDA_MCP\"", &status);
+  assert_int_equal(status, 0);
+  assert_contains(output, "pass: out is right");
+  assert_contains(output, "error out-of-bounds at examples/transpose.cu:");
+}
+
 static const struct {
   const char *name;
   int status;
