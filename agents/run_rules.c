@@ -8,6 +8,9 @@
 
 static const char SMALLER_SIZES[] = "use smaller sizes through `set`, raise `timeout_s`, or run on a GPU";
 
+static const char FEWER_BLOCKS[] =
+    "launch no more blocks than that, and loop over the rest with a stride of the grid";
+
 static const Kernel *kernel_of(const Program *program, const PlanLaunch *launch) {
   return kernels_find(program->kernels, launch->symbol);
 }
@@ -45,6 +48,14 @@ static const char *resource_problem(Arena *arena, const Program *program, const 
   if (occupancy_of(capability, (BlockNeeds){.threads = threads, .registers = kernel->registers}).blocks == 0)
     return str_printf(arena, "%d threads of %d registers do not fit in an SM's %d", threads,
                       kernel->registers, SM_REGISTERS);
+  // A GPU answers for itself. The emulator stands for the largest of its kind, and knows no registers.
+  *fix = FEWER_BLOCKS;
+  BlockNeeds needs = {threads, kernel->registers, kernel->barriers, (size_t)kernel->shared_bytes,
+                      launch->shape.shared_bytes};
+  uint64_t resident =
+      (uint64_t)occupancy_of(capability, needs).blocks * (uint64_t)arch_of(capability)->most_sms;
+  if (program->is_emulated && launch->shape.is_cooperative && volume_of(launch->shape.grid) > resident)
+    return fault_not_resident(arena, &launch->shape, resident).message;
   return NULL;
 }
 
@@ -79,6 +90,7 @@ static const struct {
 } faults[] = {
     [FAULT_REFUSED] = {RULE_LAUNCH_CONFIG, "cannot launch",
                        "make the launch fit the kernel's __launch_bounds__ and __cluster_dims__"},
+    [FAULT_NOT_RESIDENT] = {RULE_LAUNCH_CONFIG, "cannot launch", FEWER_BLOCKS},
     [FAULT_ADDRESS] = {RULE_OUT_OF_BOUNDS, "used an address outside all its memory",
                        "check each index against its buffer or shared array, the launch's shared bytes, and "
                        "for 32-bit overflow"},
@@ -87,6 +99,9 @@ static const struct {
     [FAULT_ASSERTION] = {RULE_ASSERTION, "stopped", NULL},
     [FAULT_TRAP] = {RULE_ASSERTION, "trapped",
                     "look for __trap(), and for a barrier or an asynchronous copy that was misused"},
+    [FAULT_TEXTURE] =
+        {RULE_LAUNCH_CONFIG, "misused a texture",
+         "pass `texture(x)` for tex1Dfetch, and `texture(x, point)` or `texture(x, linear)` for tex1D"},
     [FAULT_STACK] = {RULE_OUT_OF_BOUNDS, "overran its stack",
                      "recurse less deeply, and check the indices of local arrays"},
     [FAULT_WATCHDOG] = {RULE_TIMEOUT, "was stopped by the display's watchdog",
@@ -111,14 +126,35 @@ static Location locate_ptx(Arena *arena, const Program *program, const PlanLaunc
   return kernel_of(program, launch)->location;
 }
 
+// Cooperative groups find the grid's barrier through this register, and trap if there is none.
+static bool lacks_grid_barrier(Arena *arena, const Program *program, const PlanLaunch *launch,
+                               const Fault *fault) {
+  if (fault->kind != FAULT_TRAP || launch->shape.is_cooperative) return false;
+  PtxLines lines =
+      ptx_lines_of_kernel(arena, ptx_lines_read(arena, &program->source, program->build.ptx), launch->symbol);
+  FOR_EACH (line, lines)
+    if (ptx_line_mentions(line, "%envreg2")) return true;
+  return false;
+}
+
 static void report_fault(Report *report, const Program *program, const RunEvidence *evidence) {
   const PlanLaunch *launch = &program->plan.execution.launches.items[evidence->failed_launch];
   const Fault *fault = &evidence->fault;
+  if (lacks_grid_barrier(report->arena, program, launch, fault))
+    return report_add(
+        report,
+        (Finding){RULE_LAUNCH_CONFIG, SEVERITY_ERROR, script_location(&program->script, launch->at),
+                  str_printf(report->arena,
+                             "%s trapped: it synchronizes the whole grid, which needs a cooperative launch",
+                             launch->kernel),
+                  "add `cooperative`, as in `<<<grid, block, 0, cooperative>>>`; your own launcher needs "
+                  "cudaLaunchCooperativeKernel"});
   const SourceFile *file = fault->path ? source_file_at(&program->source, fault->path) : NULL;
   Location location = file ? (Location){file->label, fault->line}
                            : locate_ptx(report->arena, program, launch, fault->ptx_lines);
   report->incomplete |= fault->kind == FAULT_UNSUPPORTED;
-  if (fault->kind == FAULT_REFUSED) location = script_location(&program->script, launch->at);
+  if (fault->kind == FAULT_REFUSED || fault->kind == FAULT_NOT_RESIDENT)
+    location = script_location(&program->script, launch->at);
   report_add(report, (Finding){faults[fault->kind].rule,
                                fault->kind == FAULT_UNSUPPORTED ? SEVERITY_WARNING : SEVERITY_ERROR, location,
                                str_printf(report->arena, "%s %s: %s", launch->kernel,

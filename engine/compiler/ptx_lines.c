@@ -93,7 +93,7 @@ static void read_statements(Reader *reader, const char *at, int ptx_line) {
     size_t length = strcspn(at, " \t;\n");
     if (islower((unsigned char)*at) && !strchr(":,", at[length - 1]) && reader->function)
       LIST_PUSH(reader->arena, &reader->lines,
-                {ptx_line, reader->function, str_copy(reader->arena, at, length), reader->location});
+                {ptx_line, reader->function, str_copy(reader->arena, at, length), reader->location, at});
   }
 }
 
@@ -110,6 +110,32 @@ PtxLines ptx_lines_read(Arena *arena, const Source *source, const char *ptx) {
       read_statements(&reader, line, ptx_line);
   }
   return reader.lines;
+}
+
+static void add_callee(Arena *arena, const PtxLine *call, Strings *functions) {
+  const char *at = call->start + strlen(call->opcode);
+  at += strspn(at, " \t\n");
+  if (*at == '(') at = strchrnul(at, ')'); // The results.
+  at += strspn(at, "), \t\n");
+  strings_intern(arena, functions, str_copy(arena, at, strcspn(at, ",; \t\n")));
+}
+
+PtxLines ptx_lines_of_kernel(Arena *arena, PtxLines lines, const char *symbol) {
+  PtxLines reached = {0};
+  Strings functions = {0};
+  LIST_PUSH(arena, &functions, symbol);
+  for (size_t i = 0; i < functions.count; i++) {
+    FOR_EACH (line, lines) {
+      if (!str_equal(line->function, functions.items[i])) continue;
+      LIST_PUSH(arena, &reached, *line);
+      if (str_is_in(line->opcode, "call call.uni")) add_callee(arena, line, &functions);
+    }
+  }
+  return reached;
+}
+
+bool ptx_line_mentions(const PtxLine *line, const char *text) {
+  return memmem(line->start, strcspn(line->start, ";"), text, strlen(text));
 }
 
 Location ptx_lines_locate(PtxLines lines, int ptx_line) {

@@ -8,11 +8,15 @@ typedef struct {
   const char *function; // Its symbol.
   const char *opcode;   // With its modifiers: "ld.shared.v4.f32".
   Location location;    // For inlined code, the innermost caller that is the user's.
+  const char *start;    // Of its opcode in the text.
 } PtxLine;
 
 typedef LIST(PtxLine) PtxLines;
 
 // Reads text that the assembler has refused, too.
 PtxLines ptx_lines_read(Arena *arena, const Source *source, const char *ptx);
+// Those of a kernel, and of the functions that it calls by name.
+PtxLines ptx_lines_of_kernel(Arena *arena, PtxLines lines, const char *symbol);
+bool ptx_line_mentions(const PtxLine *line, const char *text);
 // The location of the instruction at or before `ptx_line`.
 Location ptx_lines_locate(PtxLines lines, int ptx_line);

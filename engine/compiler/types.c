@@ -31,7 +31,7 @@ static const struct {
     [FORMAT_U8] = {"uint8_t uchar", "uchar"},
     [FORMAT_U16] = {"uint16_t ushort", "ushort"},
     [FORMAT_U32] = {"uint32_t uint", "uint"},
-    [FORMAT_U64] = {"uint64_t size_t uintptr_t ulong", "ulong ulonglong"},
+    [FORMAT_U64] = {"uint64_t size_t uintptr_t ulong cudaTextureObject_t CUtexObject", "ulong ulonglong"},
     [FORMAT_I8] = {"int8_t", "char"},
     [FORMAT_I16] = {"int16_t", "short"},
     [FORMAT_I32] = {"int32_t", "int"},

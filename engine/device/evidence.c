@@ -1,5 +1,13 @@
 #include "engine/device/evidence.h"
 
+Fault fault_not_resident(Arena *arena, const LaunchShape *shape, uint64_t most_blocks) {
+  return (Fault){
+      FAULT_NOT_RESIDENT,
+      str_printf(arena,
+                 "a cooperative grid must fit on the GPU at once, which holds %s like these, and it has %s",
+                 str_count(arena, most_blocks, "block"), str_count(arena, volume_of(shape->grid), "block"))};
+}
+
 const char *counter_metric(Counter counter) {
 #define METRIC(name, metric, alternative) metric,
   static const char *const metrics[] = {COUNTERS(METRIC)};

@@ -5,11 +5,13 @@
 
 typedef enum {
   FAULT_NONE,
-  FAULT_REFUSED, // The launch was not accepted.
+  FAULT_REFUSED,      // The launch was not accepted.
+  FAULT_NOT_RESIDENT, // Nor was a cooperative one, whose blocks do not all fit.
   FAULT_ADDRESS,
   FAULT_MISALIGNED,
   FAULT_ASSERTION,
   FAULT_TRAP,
+  FAULT_TEXTURE,
   FAULT_STACK,
   FAULT_WATCHDOG,
   FAULT_OTHER,
@@ -28,6 +30,8 @@ typedef struct {
   int ptx_lines[MOST_CALLERS]; // Or the instruction's line of the PTX, then those of the calls that led to
                                // it; or 0.
 } Fault;
+
+Fault fault_not_resident(Arena *arena, const LaunchShape *shape, uint64_t most_blocks);
 
 // How much of a launch ran on the emulator. All is 0 on a GPU.
 typedef struct {

@@ -12,6 +12,13 @@ typedef struct {
 
 typedef struct Module Module;
 
+typedef struct {
+  PlanTexture plan;
+  Address buffer;
+  uint64_t handle; // What a kernel is given; 0 until it is open.
+  Region copy;     // What it reads instead of the buffer, if the device cannot read that as it lies.
+} Texture;
+
 typedef LIST(uint64_t) BlockIndices;
 
 typedef struct {
@@ -48,6 +55,9 @@ typedef struct {
   bool (*load)(Task *task, Code code, Module **module);
   void (*unload)(Module *module);
   bool (*find_variable)(Module *module, const char *symbol, Region *variable); // False if it has none.
+  bool (*open_texture)(Task *task, Texture *texture);
+  void (*close_texture)(const Texture *texture);               // Also after opening has failed.
+  bool (*refresh_texture)(Task *task, const Texture *texture); // For one with a copy.
   bool (*launch)(Task *task, const Call *call, Fault *fault);
   bool (*finish)(Task *task, Fault *fault);
   // What kernels have printed since the last time, cut to `most_bytes`.

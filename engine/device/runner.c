@@ -15,9 +15,24 @@ static const Machine *machine_of(const Runner *runner) { return runner->problem.
 
 static void unload(Runner *runner) {
   FOR_EACH (saved, runner->variables) machine_of(runner)->release(saved->initial);
-  runner->variables.count = 0;
+  FOR_EACH (texture, runner->textures) machine_of(runner)->close_texture(texture);
+  runner->variables.count = runner->textures.count = 0;
   if (runner->module && !runner->keeps_module) machine_of(runner)->unload(runner->module);
   runner->module = NULL, runner->keeps_module = false;
+}
+
+static bool refresh(Task *task, const Runner *runner, const Texture *texture) {
+  return !texture->copy.start || machine_of(runner)->refresh_texture(task, texture);
+}
+
+static bool open_textures(Task *task, Runner *runner) {
+  FOR_EACH (planned, runner->execution.textures) {
+    LIST_PUSH(&runner->arena, &runner->textures,
+              {*planned, problem_buffer_address(&runner->problem, planned->buffer)});
+    Texture *texture = LIST_LAST(runner->textures);
+    if (!machine_of(runner)->open_texture(task, texture) || !refresh(task, runner, texture)) return false;
+  }
+  return true;
 }
 
 bool runner_reload(Task *task, Runner *runner) {
@@ -31,7 +46,7 @@ bool runner_reload(Task *task, Runner *runner) {
     LIST_PUSH(&runner->arena, &runner->variables, saved);
     if (!machine->copy(task, saved.initial.start, saved.variable.start, saved.variable.bytes)) return false;
   }
-  return true;
+  return open_textures(task, runner);
 }
 
 static bool adopt(Task *task, Runner *runner, const Execution *execution) {
@@ -47,9 +62,16 @@ static bool adopt(Task *task, Runner *runner, const Execution *execution) {
 static bool start_launch(Task *task, const Runner *runner, const PlanLaunch *launch, Call call,
                          Fault *fault) {
   uint8_t *bytes = arena_copy(task->arena, launch->arguments.data, launch->arguments.size);
-  FOR_EACH (address, launch->addresses)
-    store_bits(bytes + address->at, FORMAT_U64,
-               problem_buffer_address(&runner->problem, address->buffer) + (Address)address->offset);
+  FOR_EACH (address, launch->addresses) {
+    Bits bits = problem_buffer_address(&runner->problem, address->buffer) + (Address)address->offset;
+    if (address->sampling) {
+      const Texture *texture = &runner->textures.items[execution_texture(&runner->execution, address)];
+      // The first launch finds it fresh, and a copy now would warm the cache for its timing.
+      if (launch > runner->execution.launches.items && !refresh(task, runner, texture)) return false;
+      bits = texture->handle;
+    }
+    store_bits(bytes + address->at, FORMAT_U64, bits);
+  }
   void **arguments = NEW_ARRAY(task->arena, void *, launch->offsets.count);
   for (size_t i = 0; i < launch->offsets.count; i++) arguments[i] = bytes + launch->offsets.items[i];
   call.module = runner->module, call.symbol = launch->symbol, call.shape = launch->shape;
@@ -115,6 +137,8 @@ bool runner_reset(Task *task, Runner *runner) {
   FOR_EACH (saved, runner->variables)
     if (!machine_of(runner)->copy(task, saved->variable.start, saved->initial.start, saved->variable.bytes))
       return false;
+  FOR_EACH (texture, runner->textures)
+    if (!refresh(task, runner, texture)) return false;
   return true;
 }
 

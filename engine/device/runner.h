@@ -23,6 +23,7 @@ typedef struct {
   Module *module;
   bool keeps_module; // It is not unloaded when another takes its place.
   LIST(SavedVariable) variables;
+  LIST(Texture) textures; // As the execution lists them.
   bool written[MOST_BUFFERS];
 } Runner;
 

@@ -3,6 +3,7 @@
 #include "engine/emulator/checks.h"
 #include "engine/emulator/grid.h"
 #include "engine/emulator/heap.h"
+#include "engine/emulator/textures.h"
 
 #include <stdio.h>
 #include <sys/param.h>
@@ -90,12 +91,23 @@ static bool accepts(Arena *arena, const Launch *launch, Fault *fault) {
            memcmp(shape->block, kernel->required_threads, sizeof shape->block) != 0)
     fault->message =
         str_printf(arena, "it requires a block of %s", extents_text(arena, kernel->required_threads));
+  else if (shape->is_cooperative && volume_of(shape->grid) > grid_resident_limit(launch))
+    *fault = fault_not_resident(arena, shape, grid_resident_limit(launch));
   else if (volume_of(kernel->cluster) > 1)
     *fault =
         (Fault){FAULT_UNSUPPORTED, "clusters of more than one block", .ptx_lines = {kernel->header.line}};
   else
     *fault = (Fault){0};
   return !fault->kind;
+}
+
+// Cooperative groups keep the grid's barrier here, after a word for the size.
+static bool open_workspace(Task *task, Launch *launch) {
+  Allocation *workspace = memory_allocate(task, 2 * sizeof(uint32_t), MEMORY_HEAP, WINDOW_NULL);
+  if (!workspace) return false;
+  launch->grid_workspace = workspace->start;
+  snprintf(workspace->name, sizeof workspace->name, "the grid's barrier");
+  return true;
 }
 
 static bool launch(Task *task, const Call *call, Fault *fault) {
@@ -110,8 +122,10 @@ static bool launch(Task *task, const Call *call, Fault *fault) {
            parameters.items[i]->bytes);
   Launch running = {image,    vector_unit(), arch_of(image->module->capability),
                     listener, call->shape,   .printed = &printed};
-  if (accepts(task->arena, &running, fault))
-    grid_run(task, &running, call, fault, call->coverage ? call->coverage : &(Coverage){0});
+  if (!accepts(task->arena, &running, fault)) return true;
+  if (call->shape.is_cooperative && !open_workspace(task, &running)) return false;
+  grid_run(task, &running, call, fault, call->coverage ? call->coverage : &(Coverage){0});
+  memory_release(memory_near(running.grid_workspace));
   return true;
 }
 
@@ -141,6 +155,8 @@ const Machine *emulator_machine(void) {
                                   .load = load,
                                   .unload = unload,
                                   .find_variable = find_variable,
+                                  .open_texture = texture_open,
+                                  .close_texture = texture_close,
                                   .launch = launch,
                                   .finish = finish,
                                   .take_output = take_output,

@@ -32,6 +32,7 @@
   X(cuMemSetAccess, true)                                                                                    \
   X(cuMemsetD32, true)                                                                                       \
   X(cuMemcpyDtoD, true)                                                                                      \
+  X(cuMemcpy2DUnaligned, true)                                                                               \
   X(cuMemcpyHtoD, true)                                                                                      \
   X(cuMemcpyDtoH, true)                                                                                      \
   X(cuModuleLoadData, true)                                                                                  \
@@ -40,7 +41,10 @@
   X(cuModuleGetGlobal, true)                                                                                 \
   X(cuFuncGetAttribute, true)                                                                                \
   X(cuFuncSetAttribute, true)                                                                                \
-  X(cuLaunchKernel, true)
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor, true)                                                       \
+  X(cuTexObjectCreate, true)                                                                                 \
+  X(cuTexObjectDestroy, true)                                                                                \
+  X(cuLaunchKernelEx, true)
 
 typedef struct {
   DRIVER_FUNCTIONS(LIBRARY_FIELD)

@@ -97,6 +97,65 @@ static bool find_variable(Module *module, const char *symbol, Region *variable) 
          CUDA_SUCCESS;
 }
 
+static CUarray_format array_format(Format format) {
+  static const CUarray_format formats[] = {
+      [FORMAT_U8] = CU_AD_FORMAT_UNSIGNED_INT8,   [FORMAT_U16] = CU_AD_FORMAT_UNSIGNED_INT16,
+      [FORMAT_U32] = CU_AD_FORMAT_UNSIGNED_INT32, [FORMAT_I8] = CU_AD_FORMAT_SIGNED_INT8,
+      [FORMAT_I16] = CU_AD_FORMAT_SIGNED_INT16,   [FORMAT_I32] = CU_AD_FORMAT_SIGNED_INT32,
+      [FORMAT_F16] = CU_AD_FORMAT_HALF,           [FORMAT_F32] = CU_AD_FORMAT_FLOAT};
+  return formats[format];
+}
+
+static size_t row_bytes_of(const PlanTexture *plan) { return plan->width * texel_bytes(plan); }
+
+static size_t pitch_of(const PlanTexture *plan) {
+  size_t alignment =
+      (size_t)driver_attribute(placement.location.id, CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT);
+  return roundup(row_bytes_of(plan), alignment);
+}
+
+static bool open_texture(Task *task, Texture *texture) {
+  const PlanTexture *plan = &texture->plan;
+  size_t pitch = pitch_of(plan);
+  if (plan->height > 1 && pitch != row_bytes_of(plan) &&
+      !allocate(task, pitch * plan->height, false, &texture->copy))
+    return false;
+  Address texels = texture->copy.start ? texture->copy.start : texture->buffer;
+  CUarray_format format = array_format(plan->format);
+  CUDA_RESOURCE_DESC resource =
+      plan->sampling & SAMPLING_FETCHED
+          ? (CUDA_RESOURCE_DESC){CU_RESOURCE_TYPE_LINEAR,
+                                 .res.linear = {texels, format, plan->channels, row_bytes_of(plan)}}
+          : (CUDA_RESOURCE_DESC){CU_RESOURCE_TYPE_PITCH2D, .res.pitch2D = {texels, format, plan->channels,
+                                                                           plan->width, plan->height, pitch}};
+  CUaddress_mode border = plan->sampling & SAMPLING_WRAP ? CU_TR_ADDRESS_MODE_WRAP : CU_TR_ADDRESS_MODE_CLAMP;
+  bool is_linear = plan->sampling & SAMPLING_LINEAR;
+  CUDA_TEXTURE_DESC reading = {
+      {border, border, border},
+      is_linear ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT,
+      (is_linear ? 0 : CU_TRSF_READ_AS_INTEGER) |
+          (plan->sampling & SAMPLING_NORMALIZED ? CU_TRSF_NORMALIZED_COORDINATES : 0)};
+  return DRIVER(task, cuTexObjectCreate, (CUtexObject *)&texture->handle, &resource, &reading, NULL);
+}
+
+static void close_texture(const Texture *texture) {
+  if (texture->handle) driver.cuTexObjectDestroy(texture->handle);
+  if (texture->copy.start) release(texture->copy);
+}
+
+static bool refresh_texture(Task *task, const Texture *texture) {
+  const PlanTexture *plan = &texture->plan;
+  CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                        .srcDevice = texture->buffer,
+                        .srcPitch = row_bytes_of(plan),
+                        .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                        .dstDevice = texture->copy.start,
+                        .dstPitch = pitch_of(plan),
+                        .WidthInBytes = row_bytes_of(plan),
+                        .Height = plan->height};
+  return DRIVER(task, cuMemcpy2DUnaligned, &rows);
+}
+
 static const char *take_stream(Arena *arena, FILE *stream, size_t most_bytes, uint64_t *all_bytes) {
   fflush(stream);
   int fd = fileno(stream);
@@ -162,25 +221,50 @@ static bool note_fault(Task *task, CUresult result, Fault *fault) {
 
 static bool finish(Task *task, Fault *fault) { return note_fault(task, driver.cuCtxSynchronize(), fault); }
 
-static bool launch(Task *task, const Call *call, Fault *fault) {
-  CUfunction function;
-  const LaunchShape *shape = &call->shape;
-  CUresult result = driver.cuModuleGetFunction(&function, (CUmodule)call->module, call->symbol);
-  if (result != CUDA_SUCCESS) return note_fault(task, result, fault);
+static CUresult start(CUfunction function, const LaunchShape *shape, void **arguments) {
+  CUresult result = CUDA_SUCCESS;
   if (shape->shared_bytes)
     result = driver.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                        (int)shape->shared_bytes);
-  if (result == CUDA_SUCCESS)
-    result = driver.cuLaunchKernel(function, shape->grid[0], shape->grid[1], shape->grid[2], shape->block[0],
-                                   shape->block[1], shape->block[2], (unsigned)shape->shared_bytes, NULL,
-                                   call->arguments, NULL);
-  if (result == CUDA_SUCCESS || kind_of(result)) return note_fault(task, result, fault);
-  int most_threads = MOST_BLOCK_THREADS;
+  CUlaunchAttribute attributes[2];
+  CUlaunchConfig config = {shape->grid[0],
+                           shape->grid[1],
+                           shape->grid[2],
+                           shape->block[0],
+                           shape->block[1],
+                           shape->block[2],
+                           (unsigned)shape->shared_bytes,
+                           .attrs = attributes};
+  if (shape->is_cooperative)
+    attributes[config.numAttrs++] =
+        (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+  if (shape->has_carveout)
+    attributes[config.numAttrs++] = (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                                                        .value.sharedMemCarveout = (unsigned)shape->carveout};
+  return result == CUDA_SUCCESS ? driver.cuLaunchKernelEx(&config, function, arguments, NULL) : result;
+}
+
+static Fault explain_refusal(Arena *arena, CUfunction function, const LaunchShape *shape, CUresult result) {
+  int most_threads = MOST_BLOCK_THREADS, threads = (int)volume_of(shape->block), blocks = 0;
   driver.cuFuncGetAttribute(&most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function);
-  *fault = (Fault){FAULT_REFUSED, driver_error_text(task->arena, result)};
-  if (volume_of(shape->block) > (uint64_t)most_threads)
-    fault->message = str_printf(
-        task->arena, "its __launch_bounds__ or its registers allow %d threads a block", most_threads);
+  if (threads > most_threads)
+    return (Fault){
+        FAULT_REFUSED,
+        str_printf(arena, "its __launch_bounds__ or its registers allow %d threads a block", most_threads)};
+  if (result != CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
+    return (Fault){FAULT_REFUSED, driver_error_text(arena, result)};
+  driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, threads, shape->shared_bytes);
+  int sms = driver_attribute(placement.location.id, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  return fault_not_resident(arena, shape, (uint64_t)blocks * (uint64_t)sms);
+}
+
+static bool launch(Task *task, const Call *call, Fault *fault) {
+  CUfunction function;
+  CUresult result = driver.cuModuleGetFunction(&function, (CUmodule)call->module, call->symbol);
+  if (result != CUDA_SUCCESS) return note_fault(task, result, fault);
+  result = start(function, &call->shape, call->arguments);
+  if (result == CUDA_SUCCESS || kind_of(result)) return note_fault(task, result, fault);
+  *fault = explain_refusal(task->arena, function, &call->shape, result);
   return true;
 }
 
@@ -202,6 +286,9 @@ const Machine *gpu_machine(Task *task, const Gpu *gpu, CUdevice device) {
                             .load = load,
                             .unload = unload,
                             .find_variable = find_variable,
+                            .open_texture = open_texture,
+                            .close_texture = close_texture,
+                            .refresh_texture = refresh_texture,
                             .launch = launch,
                             .finish = finish,
                             .take_output = take_output};

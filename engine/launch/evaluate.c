@@ -1,5 +1,7 @@
 #include "engine/launch/evaluate.h"
 
+#include "engine/launch/textures.h"
+
 #include <ctype.h>
 
 #define FAILED(scope, at, ...)                                                                               \
@@ -334,6 +336,7 @@ static Value evaluate_call(Scope *scope, const Expression *call) {
   if (symbol && !value_is_known(symbol->value)) return PENDING;
   const Type *constructed = constructed_by(scope, operand(call, 0), name);
   if (constructed) return evaluate_record(scope, call, 1, constructed, CONVERT_CAST);
+  if (str_equal(name, "texture")) return texture_evaluate(scope, call);
   if (str_is_in(name, "random normal load"))
     return FAILED(scope, call->at, "%s() gives a buffer's contents; a scalar needs a fixed value", name);
   if (!is_math_function(name))
@@ -362,6 +365,8 @@ static Value convert(Scope *scope, const Expression *expression, Value value, co
   if (value.kind == VALUE_NUMBER && type->kind == TYPE_NUMBER)
     return reported(scope, at, value_convert(arena, value, type, conversion));
   if (value.kind == VALUE_RECORD && types_match(value.type, type)) return value;
+  bool may_be_texture = type->kind == TYPE_NUMBER && type->format == FORMAT_U64;
+  if (may_be_texture && value_is_texture(value)) return value;
   bool is_null = value.kind == VALUE_POINTER ? value.buffer == NULL_BUFFER : str_equal(text, "0");
   if (type->kind == TYPE_POINTER && is_null) return (Value){VALUE_POINTER, type, .buffer = NULL_BUFFER};
   if (value.kind != VALUE_POINTER || is_null)
@@ -369,7 +374,9 @@ static Value convert(Scope *scope, const Expression *expression, Value value, co
                   type->name);
   const char *element = buffer_element(value)->name;
   if (type->kind != TYPE_POINTER)
-    return FAILED(scope, at, "`%s` is a buffer, but %s is needed", text, type->name);
+    return FAILED(scope, at, "`%s` is a buffer, but %s is needed%s", text, type->name,
+                  may_be_texture ? str_printf(arena, "; for a texture object, write `texture(%s)`", text)
+                                 : "");
   if (conversion != CONVERT_CAST && !pointer_fits(value.type->element, type->element))
     return FAILED(scope, at,
                   "`%s` holds %s, but %s is needed; change its type, or write `(%s)%s` if that is meant",

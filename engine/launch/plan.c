@@ -60,6 +60,7 @@ void execution_codec(Wire *wire, void *value) {
   code_codec(wire, &execution->code);
   wire_strings(wire, &execution->variables);
   WIRE_LIST(wire, execution->launches, launch_codec);
+  WIRE_LIST(wire, execution->textures, NULL);
 }
 
 void plan_codec(Wire *wire, void *value) {
@@ -67,6 +68,13 @@ void plan_codec(Wire *wire, void *value) {
   problem_codec(wire, &plan->problem);
   execution_codec(wire, &plan->execution);
   code_codec(wire, &plan->checks_code);
+}
+
+int execution_texture(const Execution *execution, const BufferAddress *address) {
+  FOR_EACH (texture, execution->textures)
+    if (texture->buffer == address->buffer && texture->sampling == address->sampling)
+      return (int)(texture - execution->textures.items);
+  return -1;
 }
 
 Lane buffer_lane(const PlanBuffer *buffer, uint64_t value) {

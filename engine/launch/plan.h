@@ -62,7 +62,22 @@ typedef struct {
 typedef struct {
   uint32_t grid[3], block[3];
   uint64_t shared_bytes;
+  bool is_cooperative, has_carveout;
+  int carveout; // The percentage of an SM's on-chip memory that it would like as shared memory.
 } LaunchShape;
+
+// A texture object over a whole buffer.
+typedef struct {
+  int buffer;
+  Sampling sampling;
+  Format format;
+  unsigned channels;
+  uint32_t width, height;
+} PlanTexture;
+
+static inline size_t texel_bytes(const PlanTexture *texture) {
+  return (size_t)texture->channels * format_bytes(texture->format);
+}
 
 typedef struct {
   const char *kernel; // As C++ spells it.
@@ -78,6 +93,7 @@ typedef struct {
   Code code;
   Strings variables; // Its __device__ variables, which each run must find as the first did.
   LIST(PlanLaunch) launches;
+  LIST(PlanTexture) textures;
 } Execution;
 
 typedef struct {
@@ -101,6 +117,8 @@ static inline uint64_t volume_of(const uint32_t extents[3]) {
   return (uint64_t)extents[0] * extents[1] * extents[2];
 }
 
+// The index of the texture that an argument names, or -1.
+int execution_texture(const Execution *execution, const BufferAddress *address);
 // Of the buffer's `value`th number, counting through the lanes of each element.
 Lane buffer_lane(const PlanBuffer *buffer, uint64_t value);
 uint64_t buffer_offset(const PlanBuffer *buffer, uint64_t value);

@@ -158,6 +158,34 @@ static bool plan_buffer(Planner *planner, const Statement *statement) {
   return declare(planner, SYMBOL_BUFFER, statement->at, pointer);
 }
 
+// Where the size of shared memory could stand too.
+static bool is_attribute(const Scope *scope, const Expression *part) {
+  return token_is_in(part->span.first, "cooperative carveout cluster") &&
+         !scope_find(scope, part->span.first);
+}
+
+static bool plan_attribute(Planner *planner, const Expression *attribute, LaunchShape *shape,
+                           bool *is_pending) {
+  Scope *scope = planner->scope;
+  const Token *at = attribute->span.first;
+  const char *text = span_text(planner->arena, attribute->span);
+  if (str_is_in(text, "0 nullptr NULL")) return true;
+  if (str_equal(text, "cooperative")) return shape->is_cooperative = true;
+  if (token_is(at, "cluster"))
+    return SCOPE_FAIL(
+        scope, at,
+        "a launch cannot choose its cluster; mark the kernel `__cluster_dims__(x, y, z)` instead, "
+        "and run it on a GPU");
+  if (!token_is(at, "carveout") || attribute->kind != EXPRESSION_CALL || attribute->operands.count != 2)
+    return SCOPE_FAIL(scope, at,
+                      "launches run in order on one stream, so write 0 for it; `cooperative` and "
+                      "`carveout(percent)` may stand here too");
+  Value percent = evaluate_count(scope, attribute->operands.items[1], 0, "a carveout");
+  if (percent.number > 100) return SCOPE_FAIL(scope, at, "a carveout is a percentage, from 0 to 100");
+  shape->has_carveout = true, shape->carveout = (int)percent.number;
+  return track(percent, is_pending);
+}
+
 static bool plan_shape(Planner *planner, const LaunchStatement *launch, LaunchShape *shape,
                        bool *is_pending) {
   Scope *scope = planner->scope;
@@ -167,15 +195,14 @@ static bool plan_shape(Planner *planner, const LaunchStatement *launch, LaunchSh
     if (!track(extents, is_pending)) return false;
     if (value_is_known(extents)) memcpy(i ? shape->block : shape->grid, extents.bytes, sizeof shape->grid);
   }
-  if (launch->configuration.count > 2) {
-    Value bytes = evaluate_count(scope, parts[2], 0, "the size of shared memory");
+  size_t next = 2;
+  if (next < launch->configuration.count && !is_attribute(scope, parts[next])) {
+    Value bytes = evaluate_count(scope, parts[next++], 0, "the size of shared memory");
     if (!track(bytes, is_pending)) return false;
     shape->shared_bytes = bytes.number;
   }
-  for (size_t i = 3; i < launch->configuration.count; i++)
-    if (i > 3 || !str_is_in(span_text(planner->arena, parts[i]->span), "0 nullptr NULL"))
-      return SCOPE_FAIL(scope, parts[i]->span.first,
-                        "launches run in order on one stream; leave this out, or write 0");
+  while (next < launch->configuration.count)
+    if (!plan_attribute(planner, parts[next++], shape, is_pending)) return false;
   return true;
 }
 

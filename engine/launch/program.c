@@ -3,6 +3,7 @@
 #include "engine/compiler/compile.h"
 #include "engine/compiler/cubin.h"
 #include "engine/compiler/diagnostics.h"
+#include "engine/launch/textures.h"
 
 enum { MOST_PASSES = 64 };
 
@@ -134,7 +135,7 @@ static bool link_plan(Builder *builder) {
       return SCRIPT_FAIL(task, &program->script, launch->at, "`%s` is not a __global__ function with a body",
                          launch->kernel);
   }
-  return true;
+  return textures_plan(task, &program->script, &program->source, plan);
 }
 
 static bool start_reference_code(Builder *builder) {

@@ -181,13 +181,25 @@ Value value_binary(Arena *arena, const char *operation, Value left, Value right)
                         exact(value_integer(format, right.number)));
 }
 
+static const Type TEXTURE = {TYPE_OPAQUE, "a texture", sizeof(Bits)};
+
+Value value_texture(Arena *arena, int buffer, Sampling sampling) {
+  Value texture = {VALUE_RECORD, &TEXTURE, .bytes = arena_alloc(arena, TEXTURE.bytes)};
+  LIST_PUSH(arena, &texture.addresses, {.buffer = buffer, .sampling = sampling});
+  return texture;
+}
+
+bool value_is_texture(Value value) { return value.type == &TEXTURE; }
+
 Value value_load(Arena *arena, const Type *type, Value record, size_t at) {
-  if (type->kind == TYPE_NUMBER)
-    return (Value){VALUE_NUMBER, type, widen(type->format, load_bits(record.bytes + at, type->format))};
   Value part = {VALUE_RECORD, type, .bytes = record.bytes + at};
   FOR_EACH (address, record.addresses)
     if (address->at - at < type->bytes)
-      LIST_PUSH(arena, &part.addresses, {address->at - at, address->buffer, address->offset});
+      LIST_PUSH(arena, &part.addresses,
+                {address->at - at, address->buffer, address->offset, address->sampling});
+  if (type->kind == TYPE_NUMBER && part.addresses.count) return part.type = &TEXTURE, part;
+  if (type->kind == TYPE_NUMBER)
+    return (Value){VALUE_NUMBER, type, widen(type->format, load_bits(part.bytes, type->format))};
   if (type->kind != TYPE_POINTER) return part;
   BufferAddress address =
       part.addresses.count ? *part.addresses.items : (BufferAddress){.buffer = NULL_BUFFER};
@@ -204,7 +216,7 @@ void value_store(Arena *arena, Value value, uint8_t *bytes, size_t at, BufferAdd
   if (value.kind != VALUE_RECORD) return;
   memcpy(bytes + at, value.bytes, value.type->bytes);
   FOR_EACH (address, value.addresses)
-    LIST_PUSH(arena, addresses, {at + address->at, address->buffer, address->offset});
+    LIST_PUSH(arena, addresses, {at + address->at, address->buffer, address->offset, address->sampling});
 }
 
 const char *value_literal(Arena *arena, Value number) {

@@ -4,11 +4,22 @@
 #include "engine/compiler/lexer.h"
 #include "engine/compiler/types.h"
 
-// A place in a struct or a parameter list that holds the address of a buffer's byte.
+// How a texture reads its buffer: a set of these.
+typedef enum {
+  SAMPLING_TEXTURE = 1, // Every texture has this.
+  SAMPLING_POINT = 2,
+  SAMPLING_LINEAR = 4,
+  SAMPLING_NORMALIZED = 8,
+  SAMPLING_WRAP = 16,
+  SAMPLING_FETCHED = 32, // By tex1Dfetch, for which CUDA has a kind of texture that nothing else can read.
+} Sampling;
+
+// A place in a struct or a parameter list that holds the address of a buffer's byte, or a texture over it.
 typedef struct {
   size_t at;
   int buffer;
   int64_t offset;
+  Sampling sampling; // 0 for an address.
 } BufferAddress;
 
 typedef LIST(BufferAddress) BufferAddresses;
@@ -18,7 +29,7 @@ typedef enum {
   VALUE_PENDING, // It depends on a question that the source has yet to answer.
   VALUE_NUMBER,
   VALUE_POINTER,
-  VALUE_RECORD, // A struct, or an array inside one.
+  VALUE_RECORD, // A struct, or an array inside one; or a texture.
 } ValueKind;
 
 enum { NULL_BUFFER = -1 };
@@ -41,6 +52,8 @@ static inline bool value_is_integer(Value value) {
 
 Value value_integer(Format format, Bits number);
 Value value_real(Format format, double number);
+Value value_texture(Arena *arena, int buffer, Sampling sampling);
+bool value_is_texture(Value value);
 Value value_problem(const char *problem);
 Value value_of_literal(Arena *arena, const Token *token);
 double value_as_double(Value number);

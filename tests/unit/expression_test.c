@@ -151,6 +151,8 @@ static const struct {
     {"a loop to fill", "float x[4];\nfor (int i = 0; i < 4; i++) x[i] = i;", "2:1", "`float x[n] = 2 * i;`"},
     {"a call", "k(1);", "1:1", "`k<<<blocks, threads>>>(...);`"},
     {"no block", "k<<<4>>>();", "1:2", "a grid and a block"},
+    {"a cluster", "k<<<1, 1, 0, cluster(2, 1, 1)>>>();", "1:14", "__cluster_dims__"},
+    {"a carveout", "k<<<1, 1, 0, carveout(101)>>>();", "1:14", "from 0 to 100"},
     {"a stream", "k<<<1, 1, 0, stream>>>();", "1:14", "one stream"},
     {"designators", "int2 p = {.x = 1};", "1:11", "members in order"},
     {"commas between extents", "float x[2, 3];", "1:10", "its own brackets"},

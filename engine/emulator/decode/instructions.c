@@ -69,6 +69,9 @@ static const struct {
     {"isspacep", decode_is_space},
     {"atom", decode_atomic, true},
     {"red", decode_atomic, false},
+    {"tex", decode_texture, false},
+    {"tld4", decode_texture, true},
+    {"txq", decode_texture_query},
     {"cp", decode_async_copy},
     // Memory is always consistent here, there are no caches, and launches do not overlap.
     {"membar fence prefetch prefetchu applypriority discard griddepcontrol pmevent", decode_without_effect,

@@ -40,6 +40,7 @@ InstructionDecoder decode_load, decode_store, decode_atomic, decode_async_copy, 
 InstructionDecoder decode_shuffle, decode_vote, decode_match, decode_reduce, decode_elect, decode_active_mask,
     decode_barrier;
 InstructionDecoder decode_matrix_transfer, decode_matrix_transpose, decode_matrix_product, decode_warp_matrix;
+InstructionDecoder decode_texture, decode_texture_query;
 InstructionDecoder decode_branch, decode_branch_table, decode_call, decode_end, decode_trap, decode_sleep;
 
 // Adds the function's instructions to the decoder's blocks, of which the first is where it starts.
