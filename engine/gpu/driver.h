@@ -42,6 +42,7 @@
   X(cuFuncGetAttribute, true)                                                                                \
   X(cuFuncSetAttribute, true)                                                                                \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, true)                                                       \
+  X(cuStreamCreate, true)                                                                                    \
   X(cuTexObjectCreate, true)                                                                                 \
   X(cuTexObjectDestroy, true)                                                                                \
   X(cuLaunchKernelEx, true)

@@ -221,6 +221,15 @@ static bool note_fault(Task *task, CUresult result, Fault *fault) {
 
 static bool finish(Task *task, Fault *fault) { return note_fault(task, driver.cuCtxSynchronize(), fault); }
 
+// A cooperative launch leaves the grid's barrier with its stream, where a later plain launch would find it,
+// and pass when it should trap. So these have a stream of their own, which keeps in order with the default
+// one.
+static CUstream cooperative_stream(void) {
+  static CUstream stream;
+  if (!stream) driver.cuStreamCreate(&stream, CU_STREAM_DEFAULT);
+  return stream;
+}
+
 static CUresult start(CUfunction function, const LaunchShape *shape, void **arguments) {
   CUresult result = CUDA_SUCCESS;
   if (shape->shared_bytes)
@@ -234,7 +243,8 @@ static CUresult start(CUfunction function, const LaunchShape *shape, void **argu
                            shape->block[1],
                            shape->block[2],
                            (unsigned)shape->shared_bytes,
-                           .attrs = attributes};
+                           shape->is_cooperative ? cooperative_stream() : NULL,
+                           attributes};
   if (shape->is_cooperative)
     attributes[config.numAttrs++] =
         (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
