@@ -27,6 +27,8 @@ static const struct {
     {"too much shared data", "static shared memory is limited to 48 KB: declare it `extern __shared__`, and "
                              "give its size in the launch"},
     {"not supported on .target", "send a `target` that has this instruction"},
+    {"higher than default SM version", "send a `target` that is no older than the PTX's `.target`, or none"},
+    {"Unsupported .version", "lower the PTX's `.version`, or use a newer CUDA toolkit"},
     {"incompatible redefinition of macro", "the source's own #define wins over -D; `set` replaces it"},
     {"Unresolved extern function", "define the function in this file, or in a header that it includes"},
 };
@@ -43,8 +45,8 @@ static void name_function(Arena *arena, const Source *source, Finding *finding) 
   if (!open && !(open = strstr(finding->message, "for entry "))) return;
   open += strlen("function '"); // The two phrases are equally long.
   size_t length = strcspn(open, "' ");
-  const char *name = symbol_demangle(arena, str_copy(arena, open, length));
-  const Declaration *kernel = kernel_declaration(arena, source, name);
+  const char *symbol = str_copy(arena, open, length), *name = symbol_demangle(arena, symbol);
+  const Declaration *kernel = kernel_declaration(arena, source, source_is_ptx(source) ? symbol : name);
   if (kernel && !finding->location.file) finding->location = source_location_of(source, kernel);
   finding->message =
       str_printf(arena, "%.*s%s%s", (int)(open - finding->message), finding->message, name, open + length);
@@ -56,6 +58,11 @@ static Finding finding_for(Arena *arena, const Program *program, const Diagnosti
                      diagnostic->is_error ? SEVERITY_ERROR : SEVERITY_WARNING, .message = diagnostic->message,
                      .fix = fix_for(diagnostic->message)};
   if (diagnostic->ptx_line) finding.location = ptx_lines_locate(*lines, diagnostic->ptx_line);
+  if (source_is_ptx(&program->source)) {
+    if (diagnostic->ptx_line)
+      finding.location = (Location){program->source.files.items->label, diagnostic->ptx_line};
+    if (strstr(finding.message, ".target '")) finding.fix = "name a `.target` that has this instruction";
+  }
   if (!diagnostic->places.count) name_function(arena, &program->source, &finding);
   const CompilerPlace *first = diagnostic->places.items;
   FOR_EACH (place, diagnostic->places) {

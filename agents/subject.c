@@ -1,6 +1,7 @@
 #include "agents/subject.h"
 
 #include "agents/compile_rules.h"
+#include "engine/compiler/ptx_source.h"
 
 #include <stdlib.h>
 
@@ -16,7 +17,7 @@ static bool load_source(Subject *subject) {
   const Request *request = subject->request;
   if (!request->file == !request->source)
     return FAIL(task, request->file ? "send `file` or `source`, not both"
-                                    : "send `file`, the path of a .cu file, or `source`, its text");
+                                    : "send `file`, the path of a .cu or .ptx file, or `source`, its text");
   Flags flags;
   return flags_parse(task, request->flags, request->workspace, &flags) &&
          source_load(task, request->workspace, request->file, request->source, flags,
@@ -107,6 +108,17 @@ static bool has_instruction(Arena *arena, size_t row, int capability) {
          str_is_in(str_printf(arena, "%d", capability), exclusive[row].others);
 }
 
+// PTX with a suffix is for its own architecture; other PTX is also for any later one.
+static bool follow_ptx_target(Subject *subject, bool needs_gpu) {
+  Target *target = &subject->program.target, own = ptx_target(subject->task, &subject->program.source);
+  if (subject->suffix_is_open && own.capability == target->capability) target->suffix = own.suffix;
+  bool must_change = subject->target_is_open && (own.suffix || own.capability > target->capability);
+  subject->target_is_open = subject->suffix_is_open = false;
+  if (!must_change) return true;
+  *target = own;
+  return !needs_gpu || choose_gpu(subject, target);
+}
+
 static bool choose_target(Subject *subject, bool needs_gpu) {
   Task *task = subject->task;
   Target *target = &subject->program.target;
@@ -119,6 +131,7 @@ static bool choose_target(Subject *subject, bool needs_gpu) {
   if (subject->gpu && !given) *target = (Target){subject->gpu->capability};
   subject->target_is_open = !given;
   subject->suffix_is_open = !given || is_product;
+  if (source_is_ptx(&subject->program.source)) return follow_ptx_target(subject, needs_gpu);
   // Looking for it now saves a compile that would fail.
   for (size_t i = 0; subject->suffix_is_open && !target->suffix && i < COUNT_OF(exclusive); i++)
     if (has_instruction(task->arena, i, target->capability) &&

@@ -72,11 +72,11 @@ install_toolkit() {
   [ -z "$(scripts/find-toolkit.sh)" ] || return 0
   [ -z "${CUDA_MCP_TOOLKIT:-}" ] ||
     stop "$CUDA_MCP_TOOLKIT has no NVRTC and CUPTI headers of CUDA 12.6 or later. Run:" "unset CUDA_MCP_TOOLKIT"
-  say "no CUDA toolkit of version 12.6 or later is here, so NVRTC, CUPTI and the headers go into .deps/cuda"
+  say "no CUDA toolkit of version 12.6 or later is here, so NVRTC, ptxas, CUPTI and the headers go into .deps/cuda"
   platform=linux-64
   [ "$(uname -m)" != aarch64 ] || platform=linux-aarch64
   from_conda_forge cuda "cuda-version$(cuda_versions)" cuda-nvrtc-dev cuda-cupti-dev cuda-cudart-dev cuda-cccl \
-    "cuda-crt-dev_$platform"
+    cuda-nvcc-tools "cuda-crt-dev_$platform"
 }
 
 have_node() { have npm && node -e 'process.exit(+(parseInt(process.versions.node) < 20))' 2>/dev/null; }

@@ -36,6 +36,7 @@ static bool try_root(const char *root) {
                       .include = path_directory(&arena, header),
                       .cupti = first_match(
                           root, "{lib64,lib,targets/*/lib,lib/*-linux-gnu,extras/CUPTI/lib64}/libcupti.so.*"),
+                      .ptxas = first_match(root, "bin/ptxas"),
                       .identity = str_printf(&arena, "%s %ld %ld", nvrtc, status.st_size, status.st_mtime)};
   return true;
 }

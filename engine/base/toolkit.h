@@ -6,6 +6,7 @@
 typedef struct {
   const char *nvrtc, *include; // Both NULL if there is no toolkit.
   const char *cupti;           // NULL if the toolkit has none.
+  const char *ptxas;           // Likewise. Only PTX as input needs it.
   const char *identity;        // Changes when the compiler does.
 } Toolkit;
 

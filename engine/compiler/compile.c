@@ -1,6 +1,7 @@
 #include "engine/compiler/compile.h"
 
 #include "engine/base/toolkit.h"
+#include "engine/compiler/assembler.h"
 #include "engine/compiler/cache.h"
 #include "engine/compiler/nvrtc.h"
 
@@ -13,6 +14,13 @@ static Hash key_of(Arena *arena, const Unit *unit) {
   return XXH3_128bits_withSeed(encoded.data, encoded.size, XXH64(compiler, strlen(compiler), CACHE_FORMAT));
 }
 
+// A failure may come from the machine, such as a header that is yet to be installed.
+static bool remember(Arena *arena, const Compilation *compilation) {
+  if (compilation->build.ok && compilation->cacheable)
+    cache_write(arena, compilation->key, wire_encode(arena, build_codec, &compilation->build));
+  return true;
+}
+
 bool compile_start(Task *task, const Unit *unit, Compilation *compilation) {
   if (!toolkit_require(task)) return false;
   *compilation = (Compilation){.key = key_of(task->arena, unit), .cacheable = !unit->reads_disk};
@@ -20,6 +28,8 @@ bool compile_start(Task *task, const Unit *unit, Compilation *compilation) {
   if (compilation->cacheable && cache_read(task->arena, compilation->key, &cached) &&
       wire_decode(task->arena, cached, build_codec, &compilation->build))
     return true;
+  // The assembler is a process of its own already.
+  if (unit->is_ptx) return assemble(task, unit, &compilation->build) && remember(task->arena, compilation);
   compilation->worker = worker_acquire(task, (WorkerRole){WORKER_COMPILER});
   if (compilation->worker && worker_send(task, compilation->worker, &nvrtc_compile_job, unit)) return true;
   compile_abandon(task, compilation);
@@ -31,10 +41,7 @@ bool compile_finish(Task *task, Compilation *compilation) {
   Build *build = &compilation->build;
   bool answered = worker_receive(task, compilation->worker, &nvrtc_compile_job, build);
   compile_abandon(task, compilation);
-  // A failure may come from the machine, such as a header that is yet to be installed.
-  if (answered && build->ok && compilation->cacheable)
-    cache_write(task->arena, compilation->key, wire_encode(task->arena, build_codec, build));
-  return answered;
+  return answered && remember(task->arena, compilation);
 }
 
 void compile_abandon(Task *task, Compilation *compilation) {

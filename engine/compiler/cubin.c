@@ -79,10 +79,10 @@ static uint64_t address_of(const Symbol *symbol) {
 }
 
 // Every function's rows start at address 0 until their relocations are applied.
-static void relocate_lines(Elf *elf, Symbols symbols) {
-  Elf_Data *lines = elf_getdata(section_named(elf, ".debug_line"), NULL);
-  Elf_Data *with_addends = elf_getdata(section_named(elf, ".rela.debug_line"), NULL);
-  Elf_Data *without = elf_getdata(section_named(elf, ".rel.debug_line"), NULL);
+static void relocate_lines(Arena *arena, Elf *elf, const char *table, Symbols symbols) {
+  Elf_Data *lines = elf_getdata(section_named(elf, table), NULL);
+  Elf_Data *with_addends = elf_getdata(section_named(elf, str_printf(arena, ".rela%s", table)), NULL);
+  Elf_Data *without = elf_getdata(section_named(elf, str_printf(arena, ".rel%s", table)), NULL);
   for (int i = 0; lines; i++) {
     GElf_Rela entry;
     GElf_Rel plain;
@@ -99,11 +99,22 @@ static void relocate_lines(Elf *elf, Symbols symbols) {
   }
 }
 
+// The lines of the PTX have a table of their own, which libdw reads only under the usual name.
+static void swap_names(Elf_Scn *first, Elf_Scn *second) {
+  GElf_Shdr a, b;
+  if (!gelf_getshdr(first, &a) || !gelf_getshdr(second, &b)) return;
+  GElf_Word name = a.sh_name;
+  a.sh_name = b.sh_name, b.sh_name = name;
+  gelf_update_shdr(first, &a), gelf_update_shdr(second, &b);
+}
+
 static Location users_location(const Source *source, Dwarf_Lines *rows, Dwarf_Line *row) {
   enum { MOST_INLINING = 256 };
   for (int depth = 0; row && depth < MOST_INLINING; depth++, row = dwarf_linecontext(rows, row)) {
     const char *path = dwarf_linesrc(row, NULL, NULL);
-    const SourceFile *file = path ? source_file_at(source, path) : NULL;
+    const SourceFile *file = source_is_ptx(source) ? source->files.items
+                             : path                ? source_file_at(source, path)
+                                                   : NULL;
     int line = 0;
     if (file && dwarf_lineno(row, &line) == 0 && line) return (Location){file->label, line};
   }
@@ -117,7 +128,9 @@ CodeLines cubin_lines(Arena *arena, const Source *source, Bytes cubin) {
   FOR_EACH (symbol, symbols)
     if (GELF_ST_TYPE(symbol->entry.st_info) == STT_FUNC)
       LIST_PUSH(arena, &lines.functions, {symbol->name, address_of(symbol)});
-  relocate_lines(elf, symbols);
+  static const char SOURCE_TABLE[] = ".debug_line", PTX_TABLE[] = ".nv_debug_line_sass";
+  relocate_lines(arena, elf, source_is_ptx(source) ? PTX_TABLE : SOURCE_TABLE, symbols);
+  if (source_is_ptx(source)) swap_names(section_named(elf, SOURCE_TABLE), section_named(elf, PTX_TABLE));
   Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
   Dwarf_CU *unit = NULL;
   Dwarf_Lines *rows;

@@ -1,5 +1,7 @@
 #include "engine/compiler/kernels.h"
 
+#include "engine/compiler/ptx_source.h"
+
 #include <ctype.h>
 #include <libiberty/demangle.h>
 #include <stdlib.h>
@@ -27,13 +29,41 @@ static bool declaration_matches(Arena *arena, const Declaration *declaration, co
                   str_printf(arena, "::%s", wanted + strspn(wanted, ":")));
 }
 
+const char PTX_NAMING_ADVICE[] = "give its symbol, or a C++ name that only it has";
+
+static const char *without_spaces(Arena *arena, const char *text) {
+  return str_join(arena, str_split(arena, text, ' '), "");
+}
+
+// Its scope and its template arguments may be left out.
+static bool spells_symbol(Arena *arena, const char *name, const char *symbol) {
+  const char *whole = without_spaces(arena, symbol_demangle(arena, symbol));
+  if (!strchr(name, '<')) whole = str_copy(arena, whole, strcspn(whole, "<"));
+  return str_ends(str_printf(arena, "::%s", whole), str_printf(arena, "::%s", without_spaces(arena, name)));
+}
+
+static const Declaration *entry_named(Arena *arena, const Source *source, const char *name) {
+  const Declaration *only = NULL;
+  size_t matches = 0;
+  FOR_EACH (entry, source->outline.declarations) {
+    if (!declares_kernel(entry)) continue;
+    if (str_equal(entry->name, name)) return entry;
+    if (spells_symbol(arena, name, entry->name)) only = entry, matches++;
+  }
+  return matches == 1 ? only : NULL;
+}
+
 const Declaration *kernel_declaration(Arena *arena, const Source *source, const char *name) {
+  if (source_is_ptx(source)) return entry_named(arena, source, name);
   FOR_EACH (declaration, source->outline.declarations)
     if (declares_kernel(declaration) && declaration_matches(arena, declaration, name)) return declaration;
   return NULL;
 }
 
-const char *kernel_signature(Arena *arena, const Declaration *declaration, const char *name) {
+const char *kernel_signature(Arena *arena, const Source *source, const Declaration *declaration,
+                             const char *name) {
+  if (source_is_ptx(source))
+    return str_printf(arena, "%s(%s)", name, ptx_parameters_text(arena, declaration));
   return str_printf(arena, "%s(%s)", name, span_text(arena, declaration->parameters));
 }
 
@@ -46,8 +76,12 @@ const char *kernel_refusal(Arena *arena, const Source *source, const char *name,
         "(%s). It is declared as: %s",
         name, declaration->scope, declaration->name, complaint, span_text(arena, declaration->whole));
   Text kernels = {arena};
-  FOR_EACH (other, source->outline.declarations)
-    if (declares_kernel(other)) text_item(&kernels, ", ", "%s%s", other->scope, other->name);
+  FOR_EACH (other, source->outline.declarations) {
+    if (!declares_kernel(other)) continue;
+    text_item(&kernels, ", ", "%s%s", other->scope, other->name);
+    if (symbol_demangle(arena, other->name) != other->name)
+      text_printf(&kernels, " (%s)", symbol_demangle(arena, other->name));
+  }
   return str_printf(arena, "`%s` is not one kernel of the source (%s); its kernels are: %s", name, complaint,
                     kernels.size ? kernels.data : "none");
 }
@@ -59,11 +93,12 @@ static Kernel name_kernel(Arena *arena, const Source *source, const char *symbol
   FOR_EACH (declaration, source->outline.declarations)
     if (declares_kernel(declaration) && declaration_matches(arena, declaration, kernel.name) && !matches++)
       only = declaration;
+  if (source_is_ptx(source)) only = entry_named(arena, source, symbol);
   if (only) kernel.location = source_location_of(source, only);
   // The declaration has the parameters' names, but only the symbol tells overloads and instances apart.
   bool is_plain = only && (matches == 1 || kernel.name == symbol) && only->kind == DECLARED_KERNEL;
   kernel.signature =
-      is_plain ? kernel_signature(arena, only, kernel.name) : demangle(arena, symbol, DMGL_PARAMS);
+      is_plain ? kernel_signature(arena, source, only, kernel.name) : demangle(arena, symbol, DMGL_PARAMS);
   return kernel;
 }
 

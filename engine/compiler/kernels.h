@@ -21,8 +21,10 @@ const Kernel *kernels_find(Kernels kernels, const char *symbol);
 // The declaration of a kernel that is spelled `name`, with or without scope and template arguments; or NULL.
 const Declaration *kernel_declaration(Arena *arena, const Source *source, const char *name);
 // `name` followed by the parameters as they were declared.
-const char *kernel_signature(Arena *arena, const Declaration *declaration, const char *name);
+const char *kernel_signature(Arena *arena, const Source *source, const Declaration *declaration,
+                             const char *name);
 // Says why `name` gives no kernel, and what would. `complaint` is the compiler's.
 const char *kernel_refusal(Arena *arena, const Source *source, const char *name, const char *complaint);
+extern const char PTX_NAMING_ADVICE[]; // Stands for that complaint.
 // The C++ name behind a symbol, without parameters.
 const char *symbol_demangle(Arena *arena, const char *symbol);

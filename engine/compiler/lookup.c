@@ -4,6 +4,8 @@
 #include "engine/compiler/cubin.h"
 #include "engine/compiler/debug_types.h"
 #include "engine/compiler/diagnostics.h"
+#include "engine/compiler/kernels.h"
+#include "engine/compiler/ptx_source.h"
 
 #include <stdlib.h>
 
@@ -108,9 +110,24 @@ static void read_answers(Arena *arena, Lookups *lookups, const Build *build) {
   }
 }
 
+// Returns whether there was such a question.
+static bool answer_from_ptx(Arena *arena, Lookups *lookups, const Source *source) {
+  bool has_answered = false;
+  FOR_EACH (each, lookups->all) {
+    Lookup *lookup = *each;
+    if (lookup->answered || lookup->kind != LOOKUP_KERNEL) continue;
+    const Declaration *entry = kernel_declaration(arena, source, lookup->text);
+    if (entry) lookup->type = ptx_kernel_type(arena, entry);
+    if (!entry) lookup->error = PTX_NAMING_ADVICE;
+    has_answered = lookup->answered = true;
+  }
+  return has_answered;
+}
+
 bool lookups_answer(Task *task, Lookups *lookups, const Source *source, Target target,
                     bool *source_is_broken) {
   *source_is_broken = false;
+  if (source_is_ptx(source) && answer_from_ptx(task->arena, lookups, source)) return true;
   // Macros can hide braces from the outline, in which case the skeleton is broken and the source is not.
   const Rendering renderings[] = {RENDER_SKELETON, RENDER_WHOLE};
   for (size_t i = 0; i < COUNT_OF(renderings); i++) {

@@ -1,5 +1,7 @@
 #include "engine/compiler/ptx_lines.h"
 
+#include "engine/compiler/ptx_source.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -98,6 +100,7 @@ static void read_statements(Reader *reader, const char *at, int ptx_line) {
 }
 
 PtxLines ptx_lines_read(Arena *arena, const Source *source, const char *ptx) {
+  if (source_is_ptx(source)) return ptx_own_lines(arena, source);
   Reader reader = {.arena = arena};
   read_files(&reader, source, ptx);
   int ptx_line = 1;

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef LIST(PtxLine) PtxLines;
 
-// Reads text that the assembler has refused, too.
+// Reads text that the assembler has refused, too. Where the source is PTX, the lines are its own.
 PtxLines ptx_lines_read(Arena *arena, const Source *source, const char *ptx);
 // Those of a kernel, and of the functions that it calls by name.
 PtxLines ptx_lines_of_kernel(Arena *arena, PtxLines lines, const char *symbol);

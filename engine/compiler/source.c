@@ -2,6 +2,7 @@
 
 #include "engine/base/files.h"
 #include "engine/base/toolkit.h"
+#include "engine/compiler/ptx_source.h"
 
 #include <ctype.h>
 
@@ -28,6 +29,16 @@ static void add_file(Arena *arena, Source *source, const char *path, const char 
   SourceFile file = lex_file(arena, path, label, text);
   outline_add_file(arena, &source->outline, (int)source->files.count, file.lexed.tokens, file.in_body);
   LIST_PUSH(arena, &source->files, file);
+}
+
+static void add_ptx_file(Arena *arena, Source *source, const char *path, const char *label,
+                         const char *text) {
+  Lexed lexed = lex(arena, text, 1, 1);
+  SourceFile file = lex_file(arena, path, label, "");
+  file.text = text, file.lexed.comments = lexed.comments;
+  LIST_PUSH(arena, &source->files, file);
+  source->ptx = lexed.tokens;
+  ptx_outline(arena, source->ptx, &source->outline);
 }
 
 static void replace(const SourceFile *file, Span span, const char *text) {
@@ -97,13 +108,18 @@ bool source_load(Task *task, const char *workspace, const char *path, const char
   Arena *arena = task->arena;
   *source = (Source){.flags = flags, .workspace = workspace};
   if (!toolkit_require(task)) return false;
-  const char *full = path_join(arena, workspace, path ? path : "source.cu");
   if (!path) text = str_plain_lines(arena, text);
+  const char *full = path_join(arena, workspace,
+                               path                ? path
+                               : text_is_ptx(text) ? "source.ptx"
+                                                   : "source.cu");
   if (path && !file_read_text(task, full, path, MOST_SOURCE_BYTES, &text)) return false;
   if (strlen(text) > MOST_SOURCE_BYTES)
     return FAIL(task, "the source is over the limit of %s", str_bytes(arena, MOST_SOURCE_BYTES));
   const char *real = path ? path_real(arena, full) : "/cuda-mcp/source.cu";
-  add_file(arena, source, compiler_path(arena, real ? real : full), path_relative(workspace, full), text);
+  bool is_ptx = str_ends(full, ".ptx") || text_is_ptx(text);
+  (is_ptx ? add_ptx_file : add_file)(arena, source, compiler_path(arena, real ? real : full),
+                                     path_relative(workspace, full), text);
   add_file(arena, source, DEFINES_PATH, "flags", defines_text(arena, flags.defines));
   for (size_t i = 0; i < source->files.count; i++)
     if (!follow_includes(task, source, source->files.items[i])) return false;

@@ -22,8 +22,11 @@ typedef struct {
   Outline outline;
   Flags flags;
   const char *workspace;
+  Tokens ptx;      // The main file's, if it is PTX. As C++ it is then empty, and its outline has its kernels.
   bool reads_disk; // An #include's name comes from a macro, so only the compiler can follow it.
 } Source;
+
+static inline bool source_is_ptx(const Source *source) { return source->ptx.count; }
 
 // A line of the user's own. `file` is a label, or NULL where the place is not known.
 typedef struct {

@@ -13,6 +13,7 @@ void unit_codec(Wire *wire, void *value) {
   WIRE_LIST(wire, unit->files, file_codec);
   wire_strings(wire, &unit->options);
   wire_strings(wire, &unit->names);
+  WIRE(wire, unit->is_ptx);
 }
 
 void build_codec(Wire *wire, void *value) {

@@ -11,6 +11,7 @@ typedef struct {
   LIST(UnitFile) files; // The first is compiled; the others can be included by name.
   Strings options;
   Strings names;   // C++ expressions that name kernels, which instantiates templates.
+  bool is_ptx;     // Its one file goes to the assembler, with the options.
   bool reads_disk; // It may include files that are neither here nor the toolkit's, so it cannot be cached.
 } Unit;
 

@@ -3,6 +3,7 @@
 #include "engine/base/files.h"
 #include "engine/compiler/kernels.h"
 #include "engine/launch/npy.h"
+#include "engine/launch/ptx_arguments.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -209,7 +210,7 @@ static bool plan_shape(Planner *planner, const LaunchStatement *launch, LaunchSh
 static const char *signature_of(Planner *planner, const char *kernel, const Type *function) {
   const Declaration *declaration = kernel_declaration(planner->arena, planner->scope->source, kernel);
   if (declaration && declaration->kind == DECLARED_KERNEL)
-    return kernel_signature(planner->arena, declaration, kernel);
+    return kernel_signature(planner->arena, planner->scope->source, declaration, kernel);
   Text parameters = {planner->arena};
   FOR_EACH (parameter, function->fields) text_item(&parameters, ", ", "%s", parameter->type->name);
   return str_printf(planner->arena, "%s(%s)", kernel, text_string(&parameters));
@@ -229,7 +230,10 @@ static bool plan_arguments(Planner *planner, Expressions arguments, const Type *
   uint8_t *bytes = arena_alloc(planner->arena, size);
   launch->arguments = (Bytes){bytes, size};
   for (size_t i = 0; i < arguments.count; i++) {
-    Value value = evaluate_as(scope, arguments.items[i], function->fields.items[i].type, CONVERT_ARGUMENT);
+    const Type *type = function->fields.items[i].type;
+    Value value = source_is_ptx(scope->source)
+                      ? ptx_argument(scope, arguments.items[i], type)
+                      : evaluate_as(scope, arguments.items[i], type, CONVERT_ARGUMENT);
     if (!track(value, is_pending)) return false;
     if (value_is_known(value))
       value_store(planner->arena, value, bytes, launch->offsets.items[i], &launch->addresses);

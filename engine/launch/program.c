@@ -1,5 +1,6 @@
 #include "engine/launch/program.h"
 
+#include "engine/compiler/assembler.h"
 #include "engine/compiler/compile.h"
 #include "engine/compiler/cubin.h"
 #include "engine/compiler/diagnostics.h"
@@ -17,12 +18,18 @@ typedef struct {
   bool source_is_broken;
 } Builder;
 
-static bool start_kernel_code(Builder *builder, Strings names) {
-  Arena *arena = builder->task->arena;
-  Unit unit = source_unit(arena, &builder->program->source, builder->program->target, RENDER_WHOLE);
+static Unit kernel_unit(Arena *arena, const Program *program, Strings names) {
+  if (source_is_ptx(&program->source)) return assembler_unit(arena, &program->source, program->target);
+  Unit unit = source_unit(arena, &program->source, program->target, RENDER_WHOLE);
   if (strings_find(unit.options, "-G") < 0) LIST_PUSH(arena, &unit.options, "-lineinfo");
   strings_intern(arena, &unit.options, "-Xptxas=-v");
-  unit.names = builder->names = names;
+  unit.names = names;
+  return unit;
+}
+
+static bool start_kernel_code(Builder *builder, Strings names) {
+  Unit unit = kernel_unit(builder->task->arena, builder->program, names);
+  builder->names = names;
   compile_abandon(builder->task, &builder->kernel_code);
   return compile_start(builder->task, &unit, &builder->kernel_code);
 }
@@ -77,6 +84,18 @@ static const char *complaint_about_names(Arena *arena, const Build *build) {
   return NULL;
 }
 
+static bool find_ptx_symbols(Builder *builder) {
+  Program *program = builder->program;
+  Arena *arena = builder->task->arena;
+  FOR_EACH (name, builder->names) {
+    const Declaration *entry = kernel_declaration(arena, &program->source, *name);
+    if (!entry)
+      return FAIL(builder->task, "%s", kernel_refusal(arena, &program->source, *name, PTX_NAMING_ADVICE));
+    LIST_PUSH(arena, &program->build.symbols, entry->name);
+  }
+  return true;
+}
+
 static bool finish_kernel_code(Builder *builder) {
   Program *program = builder->program;
   Arena *arena = builder->task->arena;
@@ -87,8 +106,9 @@ static bool finish_kernel_code(Builder *builder) {
     return FAIL(
         builder->task, "%s",
         kernel_refusal(arena, &program->source, str_join(arena, builder->names, "` or `"), complaint));
-  if (program->build.ok) program->kernels = kernels_read(arena, &program->source, &program->build);
-  return true;
+  if (!program->build.ok) return true;
+  program->kernels = kernels_read(arena, &program->source, &program->build);
+  return !source_is_ptx(&program->source) || find_ptx_symbols(builder);
 }
 
 static bool finish(Builder *builder, bool ok) {
