@@ -98,7 +98,7 @@ static bool find_variable(Module *module, const char *symbol, Region *variable) 
 }
 
 static CUarray_format array_format(Format format) {
-  static const CUarray_format formats[] = {
+  static const CUarray_format formats[FORMAT_F64 + 1] = {
       [FORMAT_U8] = CU_AD_FORMAT_UNSIGNED_INT8,   [FORMAT_U16] = CU_AD_FORMAT_UNSIGNED_INT16,
       [FORMAT_U32] = CU_AD_FORMAT_UNSIGNED_INT32, [FORMAT_I8] = CU_AD_FORMAT_SIGNED_INT8,
       [FORMAT_I16] = CU_AD_FORMAT_SIGNED_INT16,   [FORMAT_I32] = CU_AD_FORMAT_SIGNED_INT32,

@@ -93,7 +93,7 @@ static void sample(const Op *op, Warp *warp, const Texture *texture, Mask lanes)
   bool is_between = !form->has_integers && (plan->sampling & SAMPLING_LINEAR || form->gathered != NO_GATHER);
   Footprints prints;
   Mask inside = 0;
-  FOR_LANES(lane, lanes) inside |= (Mask)place_lane(op, warp, texture, lane, is_between, &prints) << lane;
+  FOR_LANES (lane, lanes) inside |= (Mask)place_lane(op, warp, texture, lane, is_between, &prints) << lane;
   for (size_t corner = 0; inside && corner < (is_between ? CORNERS : 1); corner++) {
     Access access = {
         op, ACCESS_READ, SPACE_GLOBAL, inside, (uint32_t)texel_bytes(plan), prints.addresses[corner]};
@@ -101,16 +101,17 @@ static void sample(const Op *op, Warp *warp, const Texture *texture, Mask lanes)
     access_each_lane(warp, &access, prints.texels[corner]);
   }
   for (size_t index = 0; index < op->outputs; index++)
-    FOR_LANES(lane, lanes)
-    set_output_lane(op, warp, index, lane,
-                    inside >> lane & 1 ? result_of(form, plan, &prints, lane, index) : 0);
+    FOR_LANES (lane, lanes)
+      set_output_lane(op, warp, index, lane,
+                      inside >> lane & 1 ? result_of(form, plan, &prints, lane, index) : 0);
 }
 
 static void run_texture(const Op *op, Warp *warp) {
   for (Mask left = warp->active, same; left; left &= ~same) {
     const Texture *texture = texture_of(op, warp, first_lane(left));
     same = 0;
-    FOR_LANES(lane, left) same |= (Mask)(input_lane(op, warp, INPUT_HANDLE, lane) == texture->handle) << lane;
+    FOR_LANES (lane, left)
+      same |= (Mask)(input_lane(op, warp, INPUT_HANDLE, lane) == texture->handle) << lane;
     sample(op, warp, texture, same);
   }
 }
@@ -177,7 +178,7 @@ void decode_texture(Decoder *decoder, int gathers) {
 }
 
 static void run_query(const Op *op, Warp *warp) {
-  FOR_LANES(lane, warp->active) {
+  FOR_LANES (lane, warp->active) {
     const PlanTexture *plan = &texture_of(op, warp, lane)->plan;
     set_output_lane(op, warp, 0, lane, op->flags ? plan->height : plan->width);
   }
