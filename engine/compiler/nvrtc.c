@@ -70,7 +70,11 @@ static const char *fetch_log(Arena *arena, nvrtcProgram program) {
 
 static Strings options_for(Arena *arena, const Unit *unit, const CompilerDescription *compiler) {
   Strings options = {0};
-  FOR_EACH (option, unit->options) LIST_PUSH(arena, &options, *option);
+  FOR_EACH (option, unit->options) {
+    LIST_PUSH(arena, &options, *option);
+    if (unit->prelude && str_ends(*option, "standins/implicit.h"))
+      LIST_PUSH(arena, &options, "-include=/cuda-mcp/prelude");
+  }
   LIST_PUSH(arena, &options, str_printf(arena, "-I%s", toolkit_find()->include));
   LIST_PUSH(arena, &options, str_printf(arena, "-I%s/cccl", toolkit_find()->include));
   // From 12.9 NVRTC has a cache of its own, for which it would start the driver.
@@ -79,12 +83,13 @@ static Strings options_for(Arena *arena, const Unit *unit, const CompilerDescrip
 }
 
 static nvrtcResult compile_program(Arena *arena, const Unit *unit, Strings options, Build *build) {
-  size_t header_count = unit->files.count - 1;
+  size_t header_count = unit->files.count;
   const char **names = NEW_ARRAY(arena, const char *, header_count);
   const char **texts = NEW_ARRAY(arena, const char *, header_count);
-  for (size_t i = 0; i < header_count; i++) {
-    names[i] = unit->files.items[i + 1].name;
-    texts[i] = unit->files.items[i + 1].text;
+  names[0] = "/cuda-mcp/prelude", texts[0] = unit->prelude ? unit->prelude : "";
+  for (size_t i = 1; i < header_count; i++) {
+    names[i] = unit->files.items[i].name;
+    texts[i] = unit->files.items[i].text;
   }
   nvrtcProgram program;
   nvrtcResult result = nvrtc.nvrtcCreateProgram(&program, unit->files.items->text, unit->files.items->name,

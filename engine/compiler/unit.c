@@ -13,7 +13,9 @@ void unit_codec(Wire *wire, void *value) {
   WIRE_LIST(wire, unit->files, file_codec);
   wire_strings(wire, &unit->options);
   wire_strings(wire, &unit->names);
+  wire_string(wire, &unit->prelude);
   WIRE(wire, unit->is_ptx);
+  WIRE(wire, unit->needs_nvcc);
 }
 
 void build_codec(Wire *wire, void *value) {
