@@ -60,15 +60,19 @@ bool file_read_text(Task *task, const char *path, const char *label, size_t most
   return true;
 }
 
+bool file_write_and_close(int fd, Bytes contents) {
+  size_t done = 0;
+  for (ssize_t wrote; done < contents.size; done += (size_t)wrote)
+    if ((wrote = write(fd, contents.data + done, contents.size - done)) <= 0) break;
+  return close(fd) == 0 && done == contents.size;
+}
+
 bool file_replace(const char *path, Bytes contents) {
   char temporary[PATH_MAX];
   if (snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) >= (int)sizeof temporary) return false;
   int fd = mkostemp(temporary, O_CLOEXEC);
   if (fd < 0) return false;
-  size_t done = 0;
-  for (ssize_t wrote; done < contents.size; done += (size_t)wrote)
-    if ((wrote = write(fd, contents.data + done, contents.size - done)) <= 0) break;
-  bool ok = close(fd) == 0 && done == contents.size && rename(temporary, path) == 0;
+  bool ok = file_write_and_close(fd, contents) && rename(temporary, path) == 0;
   if (!ok) unlink(temporary);
   return ok;
 }

@@ -7,6 +7,7 @@
 bool file_read(Task *task, const char *path, const char *label, size_t most_bytes, Bytes *contents);
 // Reads UTF-8, or UTF-16 with a byte-order mark, as UTF-8 with no mark and with \n between lines.
 bool file_read_text(Task *task, const char *path, const char *label, size_t most_bytes, const char **text);
+bool file_write_and_close(int fd, Bytes contents);
 // Readers see the old contents or the new, never a part.
 bool file_replace(const char *path, Bytes contents);
 bool file_is_regular(const char *path);
