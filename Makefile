@@ -15,6 +15,8 @@ SANITIZED_CFLAGS = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -
 #   FLAGS_engine/arch/occupancy.c = -fno-math-errno
 OWN_FLAGS = $(FLAGS_$(<D)) $(FLAGS_$<)
 
+FLAGS_engine/base/toolkit.c = -DBUILD_DEPENDENCIES='"$(CURDIR)/.deps"'
+
 # The emulator rounds each operation as written, and reads a register's row as whichever type an instruction names.
 FLAGS_engine/emulator = -fno-strict-aliasing -ffp-contract=off
 FLAGS_engine/emulator/decode = $(FLAGS_engine/emulator)

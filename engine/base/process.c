@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_OUTPUT_BYTES = 1 << 20 };
+enum { MOST_OUTPUT_BYTES = 64 << 20 };
 
 static bool read_all(Task *task, int fd, Text *text) {
   char chunk[4096];
@@ -19,7 +19,24 @@ static bool read_all(Task *task, int fd, Text *text) {
   return false;
 }
 
+// With messages in English, since they are parsed.
+static char **environment_for(Arena *arena, const char *folder) {
+  Strings variables = {0};
+  LIST_PUSH(arena, &variables, str_printf(arena, "TMPDIR=%s", folder));
+  LIST_PUSH(arena, &variables, "LC_ALL=C");
+  for (char **variable = environ; *variable; variable++)
+    if (!str_starts(*variable, "TMPDIR=") && !str_starts(*variable, "LC_ALL="))
+      LIST_PUSH(arena, &variables, *variable);
+  LIST_PUSH(arena, &variables, NULL);
+  return (char **)variables.items;
+}
+
 bool process_run(Task *task, const char *const *arguments, const char **output) {
+  return process_run_in(task, NULL, 0, arguments, output);
+}
+
+bool process_run_in(Task *task, const char *folder, pid_t group, const char *const *arguments,
+                    const char **output) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC)) return FAIL_AS(task, FAILURE_ENVIRONMENT, "cannot run %s: %m", *arguments);
   posix_spawn_file_actions_t actions;
@@ -27,9 +44,15 @@ bool process_run(Task *task, const char *const *arguments, const char **output) 
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-  posix_spawn_file_actions_addchdir_np(&actions, "/");
+  posix_spawn_file_actions_addchdir_np(&actions, folder ? folder : "/");
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, group ? POSIX_SPAWN_SETPGROUP : 0);
+  posix_spawnattr_setpgroup(&attributes, group);
   pid_t pid;
-  int error = posix_spawn(&pid, *arguments, &actions, NULL, (char *const *)arguments, environ);
+  int error = posix_spawn(&pid, *arguments, &actions, &attributes, (char *const *)arguments,
+                          folder ? environment_for(task->arena, folder) : environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   Text text = {task->arena};

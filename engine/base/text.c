@@ -158,6 +158,11 @@ const char *str_nearest(const char *word, Strings candidates) {
   return nearest;
 }
 
+void strings_add_words(Arena *arena, Strings *strings, const char *words) {
+  Strings split = str_split(arena, words, ' ');
+  FOR_EACH (word, split) LIST_PUSH(arena, strings, *word);
+}
+
 int strings_find(Strings strings, const char *string) {
   FOR_EACH (item, strings)
     if (str_equal(*item, string)) return (int)(item - strings.items);

@@ -40,6 +40,8 @@ const char *str_count(Arena *arena, uint64_t count, const char *noun);
 // The candidate that `word` is probably a slip for, or NULL.
 const char *str_nearest(const char *word, Strings candidates);
 
+// Adds each of the space-separated `words`.
+void strings_add_words(Arena *arena, Strings *strings, const char *words);
 // The index of `string`, or -1.
 int strings_find(Strings strings, const char *string);
 // The index of `string`, which is added if it is new.

@@ -26,6 +26,23 @@ static const char *first_match(const char *root, const char *pattern) {
   return path;
 }
 
+// It reads the cubins of older toolkits too, so it may come from elsewhere.
+static const char *find_nvdisasm(const char *root) {
+  const char *path = first_match(root, "bin/nvdisasm");
+  if (!path) path = path_of_program(&arena, "nvdisasm");
+  return path ? path : first_match(BUILD_DEPENDENCIES, "nvdisasm/bin/nvdisasm");
+}
+
+// From libnvrtc-builtins.so.12.9, since the name of NVRTC's own file stood still through 11.x.
+static int version_of(const char *nvrtc) {
+  const char *builtins = first_match(path_directory(&arena, nvrtc), "libnvrtc-builtins.so.*.*");
+  const char *numbers = strstr(basename(builtins ? builtins : nvrtc), ".so.");
+  if (!numbers) return 0;
+  char *rest;
+  long major = strtol(numbers + strlen(".so."), &rest, 10);
+  return (int)(1000 * major + (*rest ? 10 * strtol(rest + 1, NULL, 10) : 0));
+}
+
 static bool try_root(const char *root) {
   if (!root || !*root) return false;
   const char *nvrtc = first_match(root, "{lib64,lib,targets/*/lib,lib/*-linux-gnu}/libnvrtc.so.*");
@@ -37,6 +54,11 @@ static bool try_root(const char *root) {
                       .cupti = first_match(
                           root, "{lib64,lib,targets/*/lib,lib/*-linux-gnu,extras/CUPTI/lib64}/libcupti.so.*"),
                       .ptxas = first_match(root, "bin/ptxas"),
+                      .nvcc = first_match(root, "bin/nvcc"),
+                      .fatbinary = first_match(root, "bin/fatbinary"),
+                      .nvdisasm = find_nvdisasm(root),
+                      .has_host_compiler = getenv("NVCC_CCBIN") || path_of_program(&arena, "g++"),
+                      .version = version_of(nvrtc),
                       .identity = str_printf(&arena, "%s %ld %ld", nvrtc, status.st_size, status.st_mtime)};
   return true;
 }
@@ -69,4 +91,13 @@ bool toolkit_require(Task *task) {
   return toolkit_find()->nvrtc ||
          FAIL_AS(task, FAILURE_ENVIRONMENT, "NVRTC and the CUDA headers were not found: %s",
                  toolkit_install_advice);
+}
+
+bool toolkit_require_program(Task *task, const char *path, const char *purpose, const char *name,
+                             const char *package) {
+  return path || (toolkit_require(task) && FAIL_AS(task, FAILURE_ENVIRONMENT,
+                                                   "%s needs %s, which the toolkit of %s lacks; install the "
+                                                   "package %s, from NVIDIA or from conda-forge, or run "
+                                                   "`make deps` in cuda-mcp's checkout",
+                                                   purpose, name, toolkit_find()->nvrtc, package));
 }

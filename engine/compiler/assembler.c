@@ -1,14 +1,9 @@
 #include "engine/compiler/assembler.h"
 
-#include "engine/base/files.h"
-#include "engine/base/process.h"
 #include "engine/base/toolkit.h"
 #include "engine/compiler/ptx_source.h"
+#include "engine/workers/scratch.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
-enum { MOST_CUBIN_BYTES = 1 << 30 };
 static const char TARGET_OPTION[] = "-arch=", PASSED_OPTION[] = "-Xptxas=";
 
 Unit assembler_unit(Arena *arena, const Source *source, Target target) {
@@ -26,38 +21,31 @@ Unit assembler_unit(Arena *arena, const Source *source, Target target) {
   return unit;
 }
 
-static bool run_ptxas(Task *task, const Unit *unit, const char *input, const char *output, Build *build) {
+static bool run_ptxas(Task *task, const Unit *unit, const Scratch *scratch, Build *build) {
   Arena *arena = task->arena;
   const char *text = unit->files.items->text, *target = *unit->options.items + strlen(TARGET_OPTION);
-  if (!file_replace(input, (Bytes){(const uint8_t *)text, strlen(text)}))
-    return FAIL_AS(task, FAILURE_ENVIRONMENT, "cannot write %s: %m", input);
   Strings arguments = {0};
   LIST_PUSH(arena, &arguments, toolkit_find()->ptxas);
   FOR_EACH (option, unit->options) LIST_PUSH(arena, &arguments, *option);
-  const char *const files[] = {"-o", output, input, NULL};
-  for (size_t i = 0; i < COUNT_OF(files); i++) LIST_PUSH(arena, &arguments, files[i]);
+  strings_add_words(arena, &arguments, "-o output.cubin input.ptx");
   *build = (Build){.ptx = ptx_retargeted(arena, text, target)};
-  if (!process_run(task, arguments.items, &build->log)) return false;
+  if (!scratch_write_text(task, scratch, "input.ptx", text) ||
+      !scratch_run(task, scratch, arguments, &build->log))
+    return false;
   if (strstr(build->log, "for option 'gpu-name'"))
     return FAIL(task, "this toolkit's ptxas does not know the target %s", target);
-  if (!file_is_regular(output))
+  if (!scratch_has(arena, scratch, "output.cubin"))
     return strstr(build->log, "error") || strstr(build->log, "fatal") ||
            FAIL_AS(task, FAILURE_CRASH, "ptxas stopped without an answer. %s", build->log);
-  return build->ok = file_read(task, output, "the assembled code", MOST_CUBIN_BYTES, &build->cubin);
+  return build->ok = scratch_read(task, scratch, "output.cubin", &build->cubin);
 }
 
 bool assemble(Task *task, const Unit *unit, Build *build) {
-  Arena *arena = task->arena;
-  if (!toolkit_find()->ptxas)
-    return FAIL_AS(task, FAILURE_ENVIRONMENT,
-                   "PTX needs bin/ptxas, which the toolkit of %s lacks; install its nvcc package",
-                   toolkit_find()->nvrtc);
-  const char *parent = directory_private(arena);
-  char *folder = parent ? mkdtemp((char *)path_join(arena, parent, "ptx-XXXXXX")) : NULL;
-  if (!folder) return FAIL_AS(task, FAILURE_ENVIRONMENT, "cannot make a folder for the assembler: %m");
-  const char *input = path_join(arena, folder, "input.ptx"),
-             *output = path_join(arena, folder, "output.cubin");
-  bool answered = run_ptxas(task, unit, input, output, build);
-  unlink(input), unlink(output), rmdir(folder);
+  Scratch scratch;
+  if (!toolkit_require_program(task, toolkit_find()->ptxas, "PTX", "ptxas", "cuda-nvcc") ||
+      !scratch_open(task, &scratch))
+    return false;
+  bool answered = run_ptxas(task, unit, &scratch, build);
+  scratch_close(&scratch);
   return answered;
 }

@@ -3,10 +3,13 @@
 #include "engine/base/toolkit.h"
 #include "engine/compiler/assembler.h"
 #include "engine/compiler/cache.h"
+#include "engine/compiler/nvcc.h"
 #include "engine/compiler/nvrtc.h"
 
 // Raise this when Build, or what the worker adds to a unit's options, changes.
-enum { CACHE_FORMAT = 2 };
+enum { CACHE_FORMAT = 3 };
+// A compile that is faster than this has too little to gain from precompiled headers.
+static const double SLOW_COMPILE_S = 0.06;
 
 static Hash key_of(Arena *arena, const Unit *unit) {
   const char *compiler = toolkit_find()->identity;
@@ -21,6 +24,15 @@ static bool remember(Arena *arena, const Compilation *compilation) {
   return true;
 }
 
+static Worker *choose_worker(Task *task, const Unit *unit, Compilation *compilation) {
+  Prelude prelude = prelude_of(task->arena, unit);
+  WorkerRole specialist = {WORKER_COMPILER, .specialty = prelude.key};
+  Worker *worker = prelude.key ? worker_acquire_prepared(task, specialist) : NULL;
+  if (worker) return worker;
+  compilation->prelude = prelude;
+  return worker_acquire(task, (WorkerRole){WORKER_COMPILER});
+}
+
 bool compile_start(Task *task, const Unit *unit, Compilation *compilation) {
   if (!toolkit_require(task)) return false;
   *compilation = (Compilation){.key = key_of(task->arena, unit), .cacheable = !unit->reads_disk};
@@ -30,8 +42,9 @@ bool compile_start(Task *task, const Unit *unit, Compilation *compilation) {
     return true;
   // The assembler is a process of its own already.
   if (unit->is_ptx) return assemble(task, unit, &compilation->build) && remember(task->arena, compilation);
-  compilation->worker = worker_acquire(task, (WorkerRole){WORKER_COMPILER});
-  if (compilation->worker && worker_send(task, compilation->worker, &nvrtc_compile_job, unit)) return true;
+  compilation->worker = choose_worker(task, unit, compilation);
+  compilation->job = unit->needs_nvcc ? &nvcc_compile_job : &nvrtc_compile_job;
+  if (compilation->worker && worker_send(task, compilation->worker, compilation->job, unit)) return true;
   compile_abandon(task, compilation);
   return false;
 }
@@ -39,8 +52,12 @@ bool compile_start(Task *task, const Unit *unit, Compilation *compilation) {
 bool compile_finish(Task *task, Compilation *compilation) {
   if (!compilation->worker) return true;
   Build *build = &compilation->build;
-  bool answered = worker_receive(task, compilation->worker, &nvrtc_compile_job, build);
+  bool answered = worker_receive(task, compilation->worker, compilation->job, build);
   compile_abandon(task, compilation);
+  const Prelude *prelude = &compilation->prelude;
+  if (answered && prelude->key && build->seconds > SLOW_COMPILE_S)
+    workers_prepare((WorkerRole){WORKER_COMPILER, .specialty = prelude->key}, &nvrtc_precompile_job,
+                    &prelude->unit);
   return answered && remember(task->arena, compilation);
 }
 

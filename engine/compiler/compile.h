@@ -2,12 +2,14 @@
 #pragma once
 
 #include "engine/base/hash.h"
-#include "engine/compiler/unit.h"
+#include "engine/compiler/prelude.h"
 #include "engine/workers/pool.h"
 
 // Zeroed, it is idle. One that was started must be finished or abandoned.
 typedef struct {
   Worker *worker;
+  const Job *job;
+  Prelude prelude; // To precompile afterwards.
   Hash key;
   bool cacheable;
   Build build;

@@ -24,6 +24,37 @@ static bool read_front_end_line(Arena *arena, const char *line, Diagnostic *diag
   return false;
 }
 
+// From nvcc's host compiler, which also preprocesses: path:line:column: fatal error: message
+static bool read_host_line(Arena *arena, const char *line, Diagnostic *diagnostic) {
+  static const char *const marks[] = {": error: ", ": fatal error: ", ": warning: "};
+  for (size_t i = 0; i < COUNT_OF(marks) && *line != ' '; i++) {
+    const char *mark = strstr(line, marks[i]), *end = mark;
+    if (!mark) continue;
+    int number = 0;
+    for (const char *digits = end; digits > line;) {
+      if (isdigit((unsigned char)*--digits)) continue;
+      if (*digits != ':' || digits + 1 == end) break;
+      diagnostic->column = number;
+      number = (int)strtol(digits + 1, NULL, 10);
+      end = digits;
+    }
+    if (!number) return false;
+    diagnostic->is_error = strstr(marks[i], "error");
+    diagnostic->message = mark + strlen(marks[i]);
+    LIST_PUSH(arena, &diagnostic->places, {str_copy(arena, line, (size_t)(end - line)), number});
+    return true;
+  }
+  return false;
+}
+
+static bool read_linker_line(const char *line, Diagnostic *diagnostic) {
+  const char *message = strstr(line, ": undefined reference to ");
+  if (!message) message = strstr(line, ": cannot find -l");
+  if (!message || *line == ' ') return false;
+  *diagnostic = (Diagnostic){.is_error = true, .message = message + 2};
+  return true;
+}
+
 // ptxas application ptx input, line 42; error   : message, or ptxas fatal   : message
 static bool read_assembler_line(const char *line, Diagnostic *diagnostic) {
   const char *message = strstr(line, " : ");
@@ -67,7 +98,8 @@ Diagnostics diagnostics_read(Arena *arena, const Build *build) {
     Diagnostic diagnostic = {0};
     bool is_reported = false;
     if (!read_front_end_line(arena, *line, &diagnostic, &is_reported))
-      is_reported = read_assembler_line(*line, &diagnostic);
+      is_reported = read_host_line(arena, *line, &diagnostic) || read_linker_line(*line, &diagnostic) ||
+                    read_assembler_line(*line, &diagnostic);
     if (is_reported)
       LIST_PUSH(arena, &diagnostics, diagnostic);
     else if (**line == ' ' && diagnostics.count)

@@ -122,7 +122,7 @@ Kernels kernels_read(Arena *arena, const Source *source, const Build *build) {
   Strings lines = str_split(arena, build->log, '\n');
   bool is_kernels_own = false; // The functions that a kernel calls follow it, with lines of their own.
   FOR_EACH (line, lines) {
-    if (!str_starts(*line, "ptxas")) continue;
+    if (!str_starts(*line, "ptxas") && !str_ends(*line, " bytes spill loads")) continue;
     const char *at = strstr(*line, entry);
     if (at) {
       at += strlen(entry);

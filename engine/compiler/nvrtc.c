@@ -3,9 +3,16 @@
 #include "engine/base/files.h"
 #include "engine/base/library.h"
 #include "engine/base/toolkit.h"
-#include "engine/compiler/unit.h"
+#include "engine/compiler/prelude.h"
+#include "engine/workers/scratch.h"
 
+#include <fcntl.h>
 #include <nvrtc.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
 
 #define NVRTC_FUNCTIONS(X)                                                                                   \
   X(nvrtcVersion, true)                                                                                      \
@@ -26,12 +33,22 @@
 
 static struct { NVRTC_FUNCTIONS(LIBRARY_FIELD) } nvrtc;
 
+// This process's precompiled header. The file has no name, so it goes when the process does.
+static struct {
+  uint64_t key;
+  int fd;
+} precompiled;
+
 static bool load(Task *task) {
 #define SYMBOL(name, required) LIBRARY_SYMBOL(nvrtc, name, required)
   static const LibrarySymbol symbols[] = {NVRTC_FUNCTIONS(SYMBOL)};
   static bool loaded;
   if (loaded) return true;
   if (!toolkit_require(task)) return false;
+  // With a precompiled header, NVRTC opens a temporary file whose name can be guessed.
+  const char *private_folder = directory_private(task->arena);
+  if (private_folder) setenv("TMPDIR", private_folder, true);
+  setenv("NVRTC_PCH_HEAP_SIZE", "1073741824", true); // Only what is used takes memory.
   library_preload_beside(task->arena, toolkit_find()->nvrtc, "libnvrtc-builtins.so.*");
   loaded = library_load(task, toolkit_find()->nvrtc, symbols, COUNT_OF(symbols));
   return loaded;
@@ -70,11 +87,10 @@ static const char *fetch_log(Arena *arena, nvrtcProgram program) {
 
 static Strings options_for(Arena *arena, const Unit *unit, const CompilerDescription *compiler) {
   Strings options = {0};
-  FOR_EACH (option, unit->options) {
-    LIST_PUSH(arena, &options, *option);
-    if (unit->prelude && str_ends(*option, "standins/implicit.h"))
-      LIST_PUSH(arena, &options, "-include=/cuda-mcp/prelude");
-  }
+  FOR_EACH (option, unit->options)
+    if (!option_included_file(*option) || option_includes_implicit_header(*option))
+      LIST_PUSH(arena, &options, *option);
+  if (unit->prelude) LIST_PUSH(arena, &options, "-include=" PRELUDE_FILE);
   LIST_PUSH(arena, &options, str_printf(arena, "-I%s", toolkit_find()->include));
   LIST_PUSH(arena, &options, str_printf(arena, "-I%s/cccl", toolkit_find()->include));
   // From 12.9 NVRTC has a cache of its own, for which it would start the driver.
@@ -82,17 +98,27 @@ static Strings options_for(Arena *arena, const Unit *unit, const CompilerDescrip
   return options;
 }
 
+// What an -include option names would become part of a precompiled header, so the source includes it instead.
+static const char *main_text(Arena *arena, const Unit *unit) {
+  Text text = {arena};
+  FOR_EACH (option, unit->options)
+    if (option_included_file(*option) && !option_includes_implicit_header(*option))
+      text_printf(&text, "#include \"%s\"\n", option_included_file(*option));
+  text_printf(&text, "#line 1\n%s", unit->files.items->text);
+  return text.data;
+}
+
 static nvrtcResult compile_program(Arena *arena, const Unit *unit, Strings options, Build *build) {
   size_t header_count = unit->files.count;
   const char **names = NEW_ARRAY(arena, const char *, header_count);
   const char **texts = NEW_ARRAY(arena, const char *, header_count);
-  names[0] = "/cuda-mcp/prelude", texts[0] = unit->prelude ? unit->prelude : "";
+  names[0] = PRELUDE_FILE, texts[0] = unit->prelude ? unit->prelude : "";
   for (size_t i = 1; i < header_count; i++) {
     names[i] = unit->files.items[i].name;
     texts[i] = unit->files.items[i].text;
   }
   nvrtcProgram program;
-  nvrtcResult result = nvrtc.nvrtcCreateProgram(&program, unit->files.items->text, unit->files.items->name,
+  nvrtcResult result = nvrtc.nvrtcCreateProgram(&program, main_text(arena, unit), unit->files.items->name,
                                                 (int)header_count, texts, names);
   if (result != NVRTC_SUCCESS) return result;
   FOR_EACH (name, unit->names) nvrtc.nvrtcAddNameExpression(program, *name);
@@ -128,13 +154,27 @@ static bool refuse_target(Task *task, const CompilerDescription *compiler) {
               compiler->major, compiler->minor, text_string(&known));
 }
 
+// "name": using precompiled header file "path"
+static void take_precompiled_notice(Build *build) {
+  const char *notice = build->log ? strstr(build->log, "\": using precompiled header file") : NULL;
+  build->was_precompiled = notice && !memchr(build->log, '\n', (size_t)(notice - build->log));
+  if (build->was_precompiled) build->log = strchrnul(notice, '\n');
+}
+
+static double processor_seconds(void) { return (double)clock() / CLOCKS_PER_SEC; }
+
 static bool compile(Task *task, const void *request, void *reply) {
   const Unit *unit = request;
   Build *build = reply;
   CompilerDescription compiler = {0};
   if (!describe(task, NULL, &compiler)) return false;
   Strings options = options_for(task->arena, unit, &compiler);
+  if (precompiled.key && prelude_of(task->arena, unit).key == precompiled.key)
+    LIST_PUSH(task->arena, &options, str_printf(task->arena, "-use-pch=/proc/self/fd/%d", precompiled.fd));
+  double started_s = processor_seconds();
   nvrtcResult result = compile_program(task->arena, unit, options, build);
+  build->seconds = processor_seconds() - started_s;
+  take_precompiled_notice(build);
   if (result == NVRTC_ERROR_COMPILATION && !*build->ptx && strstr(build->log, "ptx input, line"))
     recover_ptx(task->arena, unit, options, build);
   if (result == NVRTC_ERROR_COMPILATION && str_starts(build->log, "Command-line error") &&
@@ -148,6 +188,40 @@ static bool compile(Task *task, const void *request, void *reply) {
   return strstr(log, "-arch") ? refuse_target(task, &compiler) : FAIL(task, "%s", log);
 }
 
+typedef struct {
+  Arena *arena;
+  const Unit *unit;
+  Strings options;
+  Build build;
+} Precompilation;
+
+// On a thread of its own, because a thread that has lowered its priority cannot raise it again.
+static void *compile_politely(void *value) {
+  enum { NICENESS = 10 };
+  Precompilation *work = value;
+  setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
+  compile_program(work->arena, work->unit, work->options, &work->build);
+  return NULL;
+}
+
+// It never fails: a worker with no precompiled header compiles as any other does.
+static bool precompile(Task *task, const void *request, void *reply) {
+  (void)reply;
+  Arena *arena = task->arena;
+  CompilerDescription compiler = {0};
+  Scratch scratch;
+  if (!describe(task, NULL, &compiler) || !scratch_open(task, &scratch)) return true;
+  const char *path = scratch_path(arena, &scratch, "prelude.pch");
+  Precompilation work = {arena, request, options_for(arena, request, &compiler)};
+  LIST_PUSH(arena, &work.options, str_printf(arena, "-create-pch=%s", path));
+  pthread_t thread;
+  if (pthread_create(&thread, NULL, compile_politely, &work) == 0) pthread_join(thread, NULL);
+  precompiled.fd = work.build.ok ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+  precompiled.key = precompiled.fd < 0 ? 0 : prelude_of(arena, request).key;
+  scratch_close(&scratch);
+  return true;
+}
+
 static void description_codec(Wire *wire, void *value) {
   CompilerDescription *description = value;
   WIRE(wire, description->major);
@@ -156,5 +230,6 @@ static void description_codec(Wire *wire, void *value) {
 }
 
 const Job nvrtc_compile_job = {"compile", unit_codec, build_codec, sizeof(Unit), sizeof(Build), compile};
+const Job nvrtc_precompile_job = {"precompile", unit_codec, NULL, sizeof(Unit), 0, precompile};
 const Job nvrtc_describe_job = {"describe", NULL, description_codec, 0, sizeof(CompilerDescription),
                                 describe};

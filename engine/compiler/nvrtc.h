@@ -10,3 +10,6 @@ typedef struct {
 
 extern const Job nvrtc_compile_job;  // Unit to Build.
 extern const Job nvrtc_describe_job; // Nothing to CompilerDescription.
+// A Prelude's unit to nothing. A precompiled header is valid only in the process that made it, so this worker
+// keeps it, and uses it for each later unit that has the same prelude.
+extern const Job nvrtc_precompile_job;

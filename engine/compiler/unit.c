@@ -16,6 +16,7 @@ void unit_codec(Wire *wire, void *value) {
   wire_string(wire, &unit->prelude);
   WIRE(wire, unit->is_ptx);
   WIRE(wire, unit->needs_nvcc);
+  WIRE(wire, unit->product);
 }
 
 void build_codec(Wire *wire, void *value) {
@@ -25,9 +26,19 @@ void build_codec(Wire *wire, void *value) {
   wire_string(wire, &build->ptx);
   wire_bytes(wire, &build->cubin);
   wire_strings(wire, &build->symbols);
+  WIRE(wire, build->seconds);
+  WIRE(wire, build->was_precompiled);
 }
 
 void unit_add_embedded(Arena *arena, Unit *unit, const char *prefix) {
   for (const EmbeddedFile *file = embedded_files; file->path; file++)
     if (str_starts(file->path, prefix)) LIST_PUSH(arena, &unit->files, {file->path, file->text});
+}
+
+const char *option_included_file(const char *option) {
+  return str_starts(option, "-include=") ? option + strlen("-include=") : NULL;
+}
+
+bool option_includes_implicit_header(const char *option) {
+  return str_equal(option, "-include=kernels/standins/implicit.h");
 }

@@ -7,6 +7,12 @@ typedef struct {
   const char *name, *text;
 } UnitFile;
 
+// What a log calls a unit's prelude, and its names.
+#define PRELUDE_FILE "/cuda-mcp/prelude"
+#define NAMES_FILE "__nv_name_map"
+
+typedef enum { PRODUCT_DEVICE_CODE, PRODUCT_OBJECT, PRODUCT_EXECUTABLE } Product;
+
 typedef struct {
   LIST(UnitFile) files; // The first is compiled; the others can be included by name.
   Strings options;
@@ -17,6 +23,7 @@ typedef struct {
   bool is_ptx;     // Its one file goes to the assembler, with the options.
   bool reads_disk; // It may include files that are neither here nor the toolkit's, so it cannot be cached.
   bool needs_nvcc; // nvcc compiles it instead of NVRTC.
+  Product product; // All but device code need nvcc, and come in place of the cubin.
 } Unit;
 
 typedef struct {
@@ -24,10 +31,15 @@ typedef struct {
   const char *log;
   const char *ptx; // Also after a failure, if it was the assembler's; else "".
   Bytes cubin;
-  Strings symbols; // For each of the unit's names.
+  Strings symbols;      // For each of the unit's names.
+  double seconds;       // Of NVRTC's processor time.
+  bool was_precompiled; // Its prelude was.
 } Build;
 
 Codec unit_codec, build_codec;
 
 // Adds the program's own files whose paths start with `prefix`. They are included by those paths.
 void unit_add_embedded(Arena *arena, Unit *unit, const char *prefix);
+// The file that an -include option names, or NULL for any other option.
+const char *option_included_file(const char *option);
+bool option_includes_implicit_header(const char *option);

@@ -17,6 +17,8 @@
 enum {
   WORKERS_PER_DEVICE = 3, // More than one, so that an endless kernel does not hold up other calls.
   FEWEST_COMPILERS = 4,
+  MOST_SPECIALISTS = 6, // Each holds some 300 MB.
+  MOST_PREPARING = 2,
   POST_LIMIT_S = 60,
 };
 
@@ -25,7 +27,7 @@ struct Worker {
   WorkerRole role;
   pid_t pid; // 0 once reaped.
   int socket;
-  bool lent, owes_reply, ended;
+  bool lent, is_preparing, owes_reply, ended;
   double idle_since_s;
 };
 
@@ -88,8 +90,13 @@ static void destroy(Worker *worker) {
     reap(worker);
 }
 
-// An idle worker says nothing, so anything on its socket means that it has died.
-static bool died_idle(const Worker *worker) {
+// An idle worker says nothing, once it is prepared, so anything on its socket means that it has died.
+static bool died_idle(Worker *worker) {
+  FrameHeader reply;
+  if (worker->is_preparing && recv(worker->socket, &reply, sizeof reply, MSG_DONTWAIT) == sizeof reply)
+    worker->is_preparing = false;
+  if (worker->is_preparing)
+    return poll(&(struct pollfd){.fd = worker->socket, .events = POLLRDHUP}, 1, 0) != 0;
   return poll(&(struct pollfd){.fd = worker->socket, .events = POLLIN}, 1, 0) != 0;
 }
 
@@ -108,7 +115,9 @@ static size_t most_workers(WorkerKind kind) {
   return kind != WORKER_COMPILER ? WORKERS_PER_DEVICE : MAX(FEWEST_COMPILERS, uv_available_parallelism());
 }
 
-static bool same_role(WorkerRole a, WorkerRole b) { return a.kind == b.kind && a.gpu == b.gpu; }
+static bool same_role(WorkerRole a, WorkerRole b) {
+  return a.kind == b.kind && a.gpu == b.gpu && a.specialty == b.specialty;
+}
 
 // NULL with no failure means that all are busy.
 static Worker *try_acquire(Task *task, WorkerRole role) {
@@ -263,6 +272,50 @@ void workers_post(WorkerRole role, const Job *job, const void *request) {
     worker_release(&task, worker);
   }
   arena_free(&arena);
+}
+
+// The lock is held.
+static bool make_room_for_specialist(WorkerRole role) {
+  size_t specialists = 0, preparing = 0;
+  Worker *oldest_idle = NULL;
+  for (Worker *worker = workers; worker; worker = worker->next) {
+    if (!worker->role.specialty) continue;
+    if (same_role(worker->role, role) && (!worker->lent || worker->is_preparing)) return false;
+    specialists++, preparing += worker->is_preparing;
+    if (!worker->lent && !worker->is_preparing) oldest_idle = worker;
+  }
+  if (preparing >= MOST_PREPARING) return false;
+  if (specialists < MOST_SPECIALISTS) return true;
+  if (!oldest_idle) return false;
+  oldest_idle->idle_since_s = 0;
+  remove_idle(0);
+  return true;
+}
+
+void workers_prepare(WorkerRole role, const Job *job, const void *request) {
+  Arena arena = {0};
+  Task task = task_begin(&arena, POST_LIMIT_S);
+  pthread_mutex_lock(&lock);
+  remove_idle(0);
+  Worker *worker = make_room_for_specialist(role) ? spawn(&task, role) : NULL;
+  if (worker) worker->lent = worker->is_preparing = true;
+  pthread_mutex_unlock(&lock);
+  if (worker) {
+    send_request(&task, worker, FRAME_REQUEST, job, request);
+    worker_release(&task, worker);
+  }
+  arena_free(&arena);
+}
+
+Worker *worker_acquire_prepared(Task *task, WorkerRole role) {
+  pthread_mutex_lock(&lock);
+  remove_idle(0);
+  Worker *worker = workers;
+  while (worker && (worker->lent || worker->is_preparing || !same_role(worker->role, role)))
+    worker = worker->next;
+  if (worker) worker->lent = true, task->workers_held++;
+  pthread_mutex_unlock(&lock);
+  return worker;
 }
 
 void workers_stop_idle(double idle_for_s) {

@@ -7,7 +7,8 @@ typedef enum { WORKER_COMPILER, WORKER_GPU, WORKER_EMULATOR } WorkerKind;
 
 typedef struct {
   WorkerKind kind;
-  int gpu; // Which GPU, for WORKER_GPU.
+  int gpu;            // Which GPU, for WORKER_GPU.
+  uint64_t specialty; // What the worker was prepared for; 0 for an ordinary one.
 } WorkerRole;
 
 typedef struct Worker Worker;
@@ -27,4 +28,9 @@ bool worker_call(Task *task, Worker *worker, const Job *job, const void *request
 bool workers_run(Task *task, WorkerRole role, const Job *job, const void *request, void *reply);
 // Starts a job whose result nobody needs, if that takes no waiting.
 void workers_post(WorkerRole role, const Job *job, const void *request);
+// Has `job`, which sends nothing but an empty reply, prepare a new worker for the role's specialty, unless
+// one is idle or on its way, or too many are. The specialists that were used longest ago make room.
+void workers_prepare(WorkerRole role, const Job *job, const void *request);
+// An idle worker that has been prepared, or NULL. Pair it with worker_release.
+Worker *worker_acquire_prepared(Task *task, WorkerRole role);
 void workers_stop_idle(double idle_for_s);

@@ -1,9 +1,11 @@
 #include "engine/workers/worker.h"
 
+#include "engine/compiler/nvcc.h"
 #include "engine/compiler/nvrtc.h"
 #include "engine/emulator/jobs.h"
 #include "engine/gpu/jobs.h"
 #include "engine/workers/job.h"
+#include "engine/workers/scratch.h"
 
 #include <math.h>
 #include <poll.h>
@@ -12,10 +14,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static const Job *const jobs[] = {&nvrtc_compile_job, &nvrtc_describe_job, &gpu_inventory_job,
-                                  &gpu_usage_job,     &gpu_open_job,       &gpu_counter_access_job,
-                                  &gpu_run_job,       &gpu_time_job,       &gpu_counters_job,
-                                  &gpu_stalls_job,    &emulator_run_job};
+static const Job *const jobs[] = {
+    &nvrtc_compile_job, &nvrtc_describe_job, &nvrtc_precompile_job,   &nvcc_compile_job, &gpu_inventory_job,
+    &gpu_usage_job,     &gpu_open_job,       &gpu_counter_access_job, &gpu_run_job,      &gpu_time_job,
+    &gpu_counters_job,  &gpu_stalls_job,     &emulator_run_job};
 
 // AddressSanitizer maps terabytes of shadow memory, which count towards the limit.
 #ifdef __SANITIZE_ADDRESS__
@@ -73,6 +75,7 @@ static bool serve_one(Arena *arena) {
 
 _Noreturn void worker_main(const char *kind) {
   prctl(PR_SET_NAME, "cuda-mcp");
+  if (str_equal(kind, "janitor")) janitor_main();
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   if (str_equal(kind, "compiler"))
     setrlimit(RLIMIT_DATA, &(struct rlimit){COMPILER_MEMORY_BYTES, COMPILER_MEMORY_BYTES});
