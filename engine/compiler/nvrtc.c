@@ -109,17 +109,18 @@ static const char *main_text(Arena *arena, const Unit *unit) {
 }
 
 static nvrtcResult compile_program(Arena *arena, const Unit *unit, Strings options, Build *build) {
-  size_t header_count = unit->files.count;
-  const char **names = NEW_ARRAY(arena, const char *, header_count);
-  const char **texts = NEW_ARRAY(arena, const char *, header_count);
-  names[0] = PRELUDE_FILE, texts[0] = unit->prelude ? unit->prelude : "";
-  for (size_t i = 1; i < header_count; i++) {
-    names[i] = unit->files.items[i].name;
-    texts[i] = unit->files.items[i].text;
+  Strings names = {0}, texts = {0};
+  for (size_t i = 1; i < unit->files.count; i++) {
+    LIST_PUSH(arena, &names, unit->files.items[i].name);
+    LIST_PUSH(arena, &texts, unit->files.items[i].text);
+  }
+  if (unit->prelude) {
+    LIST_PUSH(arena, &names, PRELUDE_FILE);
+    LIST_PUSH(arena, &texts, unit->prelude);
   }
   nvrtcProgram program;
   nvrtcResult result = nvrtc.nvrtcCreateProgram(&program, main_text(arena, unit), unit->files.items->name,
-                                                (int)header_count, texts, names);
+                                                (int)names.count, texts.items, names.items);
   if (result != NVRTC_SUCCESS) return result;
   FOR_EACH (name, unit->names) nvrtc.nvrtcAddNameExpression(program, *name);
   result = nvrtc.nvrtcCompileProgram(program, (int)options.count, options.items);
