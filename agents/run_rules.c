@@ -303,14 +303,17 @@ static void report_coverage(Report *report, const Program *program, const RunEvi
                                       launch->kernel),
                            str_printf(arena, "check that this loop ends; if it does, %s", SMALLER_SIZES)});
     else
-      report_add(report,
-                 (Finding){RULE_SAMPLED, SEVERITY_WARNING, script_location(&program->script, launch->at),
-                           str_printf(arena,
-                                      "%s is too large to emulate in full, so %" PRIu64
-                                      " of its %s ran; what the others might have written was not checked",
-                                      launch->kernel, coverage->finished,
-                                      str_count(arena, coverage->blocks, "block")),
-                           SMALLER_SIZES});
+      report_add(
+          report,
+          (Finding){RULE_SAMPLED, SEVERITY_WARNING, script_location(&program->script, launch->at),
+                    str_printf(arena,
+                               "%s is too large to emulate in full, so %" PRIu64
+                               " of %s %s ran; what the others might have written was not checked",
+                               i ? str_printf(arena, "a script of %zu launches", evidence->launches.count)
+                                 : launch->kernel,
+                               coverage->finished, i ? str_printf(arena, "launch %zu's", i + 1) : "its",
+                               str_count(arena, coverage->blocks, "block")),
+                    SMALLER_SIZES});
   }
 }
 

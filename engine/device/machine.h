@@ -21,6 +21,8 @@ typedef struct {
 
 typedef LIST(uint64_t) BlockIndices;
 
+enum { BUDGET_SPENT = 1 }; // No block runs.
+
 typedef struct {
   Module *module;
   const char *symbol;

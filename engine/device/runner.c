@@ -79,10 +79,35 @@ static bool start_launch(Task *task, const Runner *runner, const PlanLaunch *lau
   return machine_of(runner)->launch(task, &call, fault);
 }
 
+// What the launches that are left would cost, going by the latest that were like them.
+static uint64_t cost_to_come(const Runner *runner, const RunEvidence *evidence) {
+  const PlanLaunch *launches = runner->execution.launches.items;
+  uint64_t cost = 0;
+  for (size_t i = evidence->launches.count; i < runner->execution.launches.count; i++) {
+    size_t like = evidence->launches.count;
+    while (like && !(evidence->launches.items[like - 1].blocks == volume_of(launches[i].shape.grid) &&
+                     str_equal(launches[like - 1].symbol, launches[i].symbol)))
+      like--;
+    if (like) cost += evidence->launches.items[like - 1].cost;
+  }
+  return cost;
+}
+
+// A long plan that is far over the budget cannot pass, so it is given up after a share of it.
+static uint64_t budget_after_launch(const Runner *runner, const RunEvidence *evidence, uint64_t whole,
+                                    uint64_t before) {
+  enum { SHARES = 8, MARGIN = 2 };
+  uint64_t after = before - MIN(before - BUDGET_SPENT, LIST_LAST(evidence->launches)->cost),
+           mark = whole - whole / SHARES;
+  return before > mark && after <= mark && cost_to_come(runner, evidence) / MARGIN > after ? BUDGET_SPENT
+                                                                                           : after;
+}
+
 // One at a time, so that a fault or a hang is known to be that launch's.
-static bool run_launches(Task *task, const Runner *runner, uint64_t budget, bool is_in_order,
+static bool run_launches(Task *task, const Runner *runner, uint64_t whole_budget, bool is_in_order,
                          RunEvidence *evidence) {
   Fault *fault = &evidence->fault;
+  uint64_t budget = whole_budget;
   for (int i = 0; i < (int)runner->execution.launches.count && !fault->kind; i++) {
     const PlanLaunch *launch = &runner->execution.launches.items[i];
     task_enter(task, (Stage){str_printf(task->arena, "running %s", launch->kernel), i});
@@ -96,7 +121,7 @@ static bool run_launches(Task *task, const Runner *runner, uint64_t budget, bool
     evidence->running_s += clock_now_s() - started_s;
     if (fault->kind) evidence->failed_launch = i;
     if (coverage->was_unordered) break;
-    if (budget) budget -= MIN(budget - 1, coverage->cost);
+    if (budget) budget = budget_after_launch(runner, evidence, whole_budget, budget);
   }
   return true;
 }

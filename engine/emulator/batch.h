@@ -23,8 +23,10 @@ typedef struct {
   BatchEnd end;
   uint64_t finished, cost;
   Fault fault; // Its `ptx_lines` are also set when it was cut short.
+  uint64_t
+      ordered_cost; // What more threads could not share: all that followed a block's turn, and passing it on.
 } BatchResult;
 
 BatchResult batch_run_in_order(Launch *launch, Batch *batch);
-// `block_cost` is an estimate.
-BatchResult batch_run_in_parallel(Launch *launch, Batch *batch, uint64_t block_cost);
+// Each thread takes `chunk` blocks at a time.
+BatchResult batch_run_in_parallel(Launch *launch, Batch *batch, uint64_t chunk);

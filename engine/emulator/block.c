@@ -41,8 +41,8 @@ Block *block_start(Executor *executor, uint64_t index) {
          block->shared_start + block->shared_bytes - RESERVED_SHARED_BYTES);
   memset(block->barriers, 0, sizeof block->barriers);
   block->live_warps = block->warp_count;
-  block->idle_polls = 0, block->cost = 0, block->writes.count = 0;
-  block->has_turn = !launch->is_parallel;
+  block->idle_polls = block->waits = 0, block->cost = 0, block->writes.count = 0;
+  block->has_company = block->has_turn = false;
   uint64_t threads = volume_of(launch->shape.block);
   for (Warp *warp = block->warps; warp < block->warps + block->warp_count; warp++, threads -= WARP_THREADS)
     warp_start(warp, threads >= WARP_THREADS ? ALL_LANES : (1U << threads) - 1);
@@ -51,8 +51,10 @@ Block *block_start(Executor *executor, uint64_t index) {
   return block;
 }
 
-// The frames of a block that was cut short are not used again.
 void block_end(Executor *executor, Block *block) {
+  for (Warp *warp = block->warps; block->live_warps && warp < block->warps + block->warp_count; warp++)
+    for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
+      warp_drop_lanes(warp, path->frame, path->lanes);
   block->next = executor->free_blocks;
   executor->free_blocks = block;
 }
@@ -154,4 +156,7 @@ void warp_fault(Warp *warp, const Op *op, FaultKind kind, const char *format, ..
   _longjmp(executor->escape, 1);
 }
 
-void warp_abandon(Warp *warp) { _longjmp(warp->executor->escape, 1); }
+void warp_abandon(Warp *warp) {
+  warp_drop_lanes(warp, warp->frame, warp->active);
+  _longjmp(warp->executor->escape, 1);
+}

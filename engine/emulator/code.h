@@ -147,9 +147,9 @@ typedef struct {
   bool has_shadows;
 
   Reach stores, atomics;
-  bool polls;       // It has volatile or ordered loads that may be of global memory.
-  bool listens;     // It has those, or uses what a global atomic returns.
-  bool takes_turns; // It has atomics that may be on global memory, or prints.
+  bool polls;    // It has volatile or ordered loads that may be of global memory.
+  bool listens;  // It has those, or uses what a global atomic returns.
+  bool may_wait; // For another block: it listens, or has fences or loads that go past the SM's cache.
   bool reads_clock, uses_heap;
   bool calls_may_exit; // Some function has an exit, a trap or an assert.
 } Image;

@@ -61,26 +61,51 @@ const Path *endless_place(const Block *blocks, const Warp **where) {
   return best;
 }
 
-Block *endless_try(Block *blocks, bool with_memory, bool *is_endless, BlockState *state) {
-  const Warp *warp;
-  *is_endless = endless_is_trapped(endless_place(blocks, &warp));
-  uint64_t seen[TRIAL_ROUNDS], repeated = 0, memory = 0;
-  for (size_t round = 0;
-       round < 2 * (size_t)TRIAL_ROUNDS && !*is_endless && (repeated || round < TRIAL_ROUNDS); round++) {
-    for (Block *block = blocks; block; block = block->next)
-      if ((*state = block_run(block, 1)) != BLOCK_UNFINISHED && *state != BLOCK_WAITING) return block;
-    uint64_t hash = hash_blocks(blocks);
-    // Memory may be large, so it is only compared over one more period, once the blocks have repeated
-    // themselves.
-    if (repeated) {
-      if (hash == repeated) return *is_endless = hash_memory() == memory, NULL;
-      continue;
-    }
-    for (size_t i = 0; i < round; i++)
-      if (seen[i] == hash) repeated = hash;
-    seen[round] = hash;
-    if (repeated && with_memory) memory = hash_memory();
-    *is_endless = repeated && !with_memory;
+static bool lose_patience(Block *blocks) {
+  bool has_starved = false;
+  for (Block *block = blocks; block; block = block->next)
+    for (Warp *warp = block->warps; warp < block->warps + block->warp_count; warp++)
+      has_starved |= warp_lose_patience(warp);
+  return has_starved;
+}
+
+// False if the trial cannot go on.
+static bool run_round(EndlessTrial *trial, bool is_fair) {
+  if (is_fair) lose_patience(trial->blocks);
+  for (Block *block = trial->blocks; block; block = block->next) {
+    if (trial->cost > trial->most_cost) return false;
+    uint64_t before = block->cost;
+    trial->state = block_run(block, 1);
+    trial->cost += block->cost - before;
+    if (trial->state != BLOCK_UNFINISHED && trial->state != BLOCK_WAITING) return trial->ended = block, false;
   }
-  return NULL;
+  return true;
+}
+
+static bool finds_cycle(EndlessTrial *trial, bool is_fair) {
+  uint64_t seen[TRIAL_ROUNDS];
+  for (size_t round = 0; round < TRIAL_ROUNDS && run_round(trial, is_fair); round++) {
+    seen[round] = hash_blocks(trial->blocks);
+    for (size_t i = 0; i < round; i++)
+      if (seen[i] == seen[round]) return true;
+  }
+  return false;
+}
+
+// Memory may be large, so it is only compared over one more period, once the blocks have repeated themselves.
+static bool repeats(EndlessTrial *trial, bool is_fair) {
+  if (!finds_cycle(trial, is_fair)) return false;
+  if (!trial->with_memory) return true;
+  uint64_t blocks = hash_blocks(trial->blocks), memory = hash_memory();
+  for (size_t round = 0; round < TRIAL_ROUNDS && run_round(trial, is_fair); round++)
+    if (hash_blocks(trial->blocks) == blocks) return hash_memory() == memory;
+  return false;
+}
+
+bool endless_try(EndlessTrial *trial) {
+  const Warp *warp;
+  if (endless_is_trapped(endless_place(trial->blocks, &warp))) return true;
+  // Lanes that wait for a loop to end may be the ones to end it, so they must have run too.
+  return repeats(trial, false) &&
+         (!trial->with_memory || !lose_patience(trial->blocks) || repeats(trial, true));
 }

@@ -3,10 +3,19 @@
 
 #include "engine/emulator/launch.h"
 
-// Runs the blocks, a list linked by `next`, a little further. `is_endless` is set if they came back to a
-// state that they had been in, or are in a loop with no way out. Global memory is part of that state if
-// `with_memory`. Returns the block that stopped the trial by finishing or worse, with its state; or NULL.
-Block *endless_try(Block *blocks, bool with_memory, bool *is_endless, BlockState *state);
+typedef struct {
+  Block *blocks;    // A list, linked by `next`.
+  bool with_memory; // Without it, a repeat is no proof.
+  uint64_t most_cost;
+
+  uint64_t cost;
+  Block *ended;     // The block that stopped the trial by finishing or worse, if one did,
+  BlockState state; // and how.
+} EndlessTrial;
+
+// Runs the blocks a little further. True if they came back to a state that they had been in, or are in a loop
+// with no way out.
+bool endless_try(EndlessTrial *trial);
 // Where the blocks spend their time.
 const Path *endless_place(const Block *blocks, const Warp **warp);
 // Whether it is in a loop with no way out, or in a call from one.

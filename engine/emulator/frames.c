@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 // A GPU gives a thread at most this much, and a call takes at least a return address from it.
-enum { MOST_STACK_BYTES = 512 << 10, MOST_DEPTH = MOST_STACK_BYTES / 16 };
+enum { MOST_STACK_BYTES = 512 << 10, CALL_BYTES = 16 };
 
 static void grow_stack(Warp *warp, uint32_t bytes) {
   uint32_t capacity = MAX(bytes, 2 * warp->stack_capacity);
@@ -20,8 +20,8 @@ static uint32_t *stack_row(const Warp *warp, uint32_t offset) {
 }
 
 // What was never set is the same on every run, and as a number it is a NaN.
-static void poison_stack(Warp *warp, const Frame *frame, Mask lanes) {
-  uint32_t *start = stack_row(warp, frame->stack_start), *end = stack_row(warp, stack_end(frame));
+static void poison_stack(Warp *warp, uint32_t first, uint32_t bytes, Mask lanes) {
+  uint32_t *start = stack_row(warp, first), *end = stack_row(warp, first + bytes);
   if (lanes == warp->live)
     memset(start, 0xff, (size_t)(end - start) * sizeof *start);
   else
@@ -49,7 +49,7 @@ static Frame *frame_new(Warp *warp, Frame wanted) {
 Frame *frame_start(Warp *warp, Mask lanes) {
   Frame *frame =
       frame_new(warp, (Frame){.function = *warp->executor->launch->image->functions.items, .lanes = lanes});
-  if (frame->function->stack_bytes) poison_stack(warp, frame, lanes);
+  if (frame->function->stack_bytes) poison_stack(warp, 0, frame->function->stack_bytes, lanes);
   return frame;
 }
 
@@ -68,26 +68,51 @@ static void copy_ranges(Warp *warp, Mask lanes, const Frame *to, StackRanges tar
 }
 
 // Lanes that call later from the same place join the same frame, so that they can meet the others in it.
-static Frame *frame_in_use(const Warp *warp, const Op *call, const Function *callee) {
+static Frame *frame_in_use(const Warp *warp, const Op *call, const Function *callee, uint32_t start) {
   for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
     Frame *frame = path->frame;
     while (frame->depth > warp->frame->depth + 1) frame = frame->caller;
-    if (frame->caller == warp->frame && frame->call == call && frame->function == callee) return frame;
+    if (frame->caller == warp->frame && frame->call == call && frame->function == callee &&
+        frame->stack_start == start)
+      return frame;
   }
   return NULL;
 }
 
+// Deep recursion also keeps its registers on the stack, and their rows here would fill the host's memory.
+static bool is_too_deep(uint32_t depth, const Function *callee) {
+  enum { LONGEST_PLAIN_CHAIN = 256 };
+  return depth > LONGEST_PLAIN_CHAIN &&
+         depth * MAX(callee->register_bytes / WARP_THREADS, CALL_BYTES) > MOST_STACK_BYTES;
+}
+
 Frame *frame_call(Warp *warp, const Op *call, const Function *callee, Mask lanes) {
-  Frame *caller = warp->frame, *frame = frame_in_use(warp, call, callee);
-  uint32_t start = roundup(stack_end(caller), callee->stack_alignment);
-  if (caller->depth == MOST_DEPTH || start + callee->stack_bytes > MOST_STACK_BYTES)
+  uint32_t start = roundup(stack_end(warp->frame), callee->stack_alignment);
+  Frame *caller = warp->frame, *frame = frame_in_use(warp, call, callee, start);
+  if (is_too_deep(caller->depth, callee) || start + callee->stack_bytes > MOST_STACK_BYTES)
     warp_fault(warp, call, FAULT_STACK, "%s is %u calls deep", thread_name(warp, first_lane(lanes)),
                caller->depth);
   if (!frame) frame = frame_new(warp, (Frame){callee, caller, call, 0, caller->depth + 1, start});
   frame->lanes |= lanes;
-  if (callee->stack_bytes) poison_stack(warp, frame, lanes);
+  if (callee->stack_bytes) poison_stack(warp, start, callee->stack_bytes, lanes);
   copy_ranges(warp, lanes, frame, callee->parameters, caller, ((const CallSite *)call->detail)->arguments);
   return frame;
+}
+
+uint32_t frame_allocate(Warp *warp, const Op *op, unsigned lane, uint64_t bytes, uint32_t alignment,
+                        uint64_t *allocated) {
+  Frame *frame = warp->frame;
+  uint64_t base = frame->stack_start + frame->function->stack_bytes;
+  uint64_t start = roundup(base + MIN(*allocated, MOST_STACK_BYTES), alignment);
+  if (bytes > MOST_STACK_BYTES || start + bytes > MOST_STACK_BYTES)
+    warp_fault(warp, op, FAULT_STACK, "%s asks alloca for %s", thread_name(warp, lane),
+               str_count(&warp->executor->arena, bytes, "byte"));
+  bytes = roundup(bytes, sizeof(uint32_t));
+  *allocated = start + bytes - base;
+  frame->allocated_bytes = MAX(frame->allocated_bytes, (uint32_t)*allocated);
+  if (stack_end(frame) > warp->stack_capacity) grow_stack(warp, stack_end(frame));
+  poison_stack(warp, (uint32_t)start, (uint32_t)bytes, 1U << lane);
+  return (uint32_t)start;
 }
 
 void frame_return(Warp *warp) {

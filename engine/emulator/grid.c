@@ -9,20 +9,24 @@
 
 enum {
   PARALLEL_COST = 1 << 16, // Less than this is done before a thread has started.
+  CHUNK_COST = 1 << 17,    // What a thread takes at a time.
   GROWTH = 16,             // A batch's blocks, over those whose cost is known.
   BATCHES_IN_BUDGET = 4,
-  SAMPLES_IN_BUDGET = 8, // A sample cannot give `pass`, so it is kept short.
+  SAMPLES_IN_BUDGET = 8,       // A sample cannot give `pass`, so it is kept short.
+  SECOND_LOOKS_IN_BUDGET = 32, // The first block may be unlike the rest, so it does not decide alone.
 };
 
 // Of the time that is left, so that the results can still be checked.
 static const double TIME_SHARE = 0.7;
+// Of all the time. No number of launches may eat into it.
+static const double SPARED_SHARE = 0.1;
 
 typedef struct {
   Launch *launch;
   const Call *call;
   Batch batch;
   BatchResult total;
-  uint64_t block_cost; // The mean of the last batch.
+  uint64_t block_cost, ordered_cost; // The means of the last batch.
   bool may_race;
 } Grid;
 
@@ -70,13 +74,18 @@ static void note_reads_for_races(bool are_noted) {
 static void run_batch(Grid *grid, Batch *batch) {
   Launch *launch = grid->launch;
   uint64_t first = batch->next, blocks = batch->end - first;
-  bool races =
-      grid->may_race && !launch->may_abandon && blocks > 1 && blocks * grid->block_cost >= PARALLEL_COST;
+  bool races = grid->may_race && !launch->may_abandon && blocks > 1 &&
+               blocks * grid->block_cost >= PARALLEL_COST && 2 * grid->ordered_cost < grid->block_cost;
+  // Blocks that take turns must alternate between the threads, or one would wait for the other's whole chunk.
+  uint64_t chunk = !races || grid->ordered_cost
+                       ? 1
+                       : MAX(1, MIN(CHUNK_COST / grid->block_cost, blocks / launch->executor_count));
   if (grid->call->is_users) note_reads_for_races(races);
   BatchResult result =
-      races ? batch_run_in_parallel(launch, batch, grid->block_cost) : batch_run_in_order(launch, batch);
+      races ? batch_run_in_parallel(launch, batch, chunk) : batch_run_in_order(launch, batch);
 
   grid->block_cost = MAX(1, result.cost / (batch->next - first));
+  grid->ordered_cost = result.ordered_cost / (batch->next - first);
   grid->total = (BatchResult){result.end, grid->total.finished + result.finished,
                               grid->total.cost + result.cost, result.fault};
 }
@@ -86,7 +95,9 @@ static void run_while_affordable(Grid *grid, uint64_t budget) {
   Batch *batch = &grid->batch;
   while (!grid->total.end && batch->next < batch->last_end) {
     uint64_t left = batch->last_end - batch->next;
-    if ((double)grid->total.cost + (double)grid->block_cost * (double)left > (double)budget) return;
+    bool looks_again = batch->next == 1 && GROWTH * grid->block_cost < budget / SECOND_LOOKS_IN_BUDGET;
+    if (!looks_again && (double)grid->total.cost + (double)grid->block_cost * (double)left > (double)budget)
+      return;
     uint64_t blocks =
         batch->next
             ? MAX(MIN(GROWTH * batch->next, budget / BATCHES_IN_BUDGET / grid->block_cost), MOST_THREADS)
@@ -108,7 +119,7 @@ static void run_spread(Grid *grid, uint64_t allowance) {
        !grid->total.end && grid->total.cost < until && fruitless < allowance / PARALLEL_COST;) {
     Batch batch = grid->batch;
     batch.indices = blocks, batch.next = batch.end = 0;
-    uint64_t count = MAX(1, MIN(COUNT_OF(blocks), (until - grid->total.cost) / grid->block_cost)),
+    uint64_t count = MAX(1, MIN(COUNT_OF(blocks), (until - grid->total.cost) / MAX(grid->block_cost, 1))),
              finished = grid->total.finished;
     for (; batch.end < count && spread_next(&spread, &blocks[batch.end]); batch.end++)
       if (call->blocks.items) blocks[batch.end] = call->blocks.items[blocks[batch.end]];
@@ -144,12 +155,14 @@ void grid_run(Task *task, Launch *launch, const Call *call, Fault *fault, Covera
     executor->free_frames = NEW_ARRAY(&executor->arena, Frame *, launch->image->functions.count);
   }
   open_memory(launch, call->is_users);
-  Grid grid = {launch,
-               call,
-               {call->blocks.items, 0, 0, blocks, budget, grid_resident_limit(launch),
-                clock_now_s() + TIME_SHARE * task_seconds_left(task)}};
+  double deadline_s = clock_now_s() + TIME_SHARE * task_seconds_left(task);
+  if (call->is_users)
+    deadline_s = fmin(deadline_s, task->deadline_s - SPARED_SHARE * (task->deadline_s - task->started_s));
+  Grid grid = {
+      launch, call, {call->blocks.items, 0, 0, blocks, budget, grid_resident_limit(launch), deadline_s}};
   grid.may_race =
       launch->executor_count > 1 && !call->is_in_order && !launch->observer && !launch->image->polls;
+  if (budget == BUDGET_SPENT || clock_now_s() > deadline_s) grid.total.end = BATCH_CUT_SHORT;
   run_while_affordable(&grid, budget);
   if (!grid.total.end && grid.batch.next < blocks && !call->is_all_or_none)
     run_spread(&grid, budget / SAMPLES_IN_BUDGET);

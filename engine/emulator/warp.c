@@ -5,6 +5,7 @@
 
 enum {
   SLICE_LOOPS = 1 << 12,
+  CROWDED_SLICE_LOOPS = 1 << 6, // So that a round of a whole GPU's blocks is still short.
   // Lanes wait where their paths meet, as on hardware, until the others have polled this often to no effect,
   // or have run for this many slices.
   IDLE_POLLS = 16,
@@ -62,12 +63,18 @@ static void return_to_caller(Warp *warp) {
   frame_leave(warp, frame, warp->active);
 }
 
-static void exit_lanes(Warp *warp) {
-  for (Frame *frame = warp->frame, *caller; frame; frame = caller) {
+void warp_drop_lanes(Warp *warp, Frame *frame, Mask lanes) {
+  lanes &= warp->live;
+  warp->live &= ~lanes;
+  for (Frame *caller; lanes && frame; frame = caller) {
     caller = frame->caller;
-    frame_leave(warp, frame, warp->active);
+    frame_leave(warp, frame, lanes);
   }
-  if ((warp->live &= ~warp->active))
+}
+
+static void exit_lanes(Warp *warp) {
+  warp_drop_lanes(warp, warp->frame, warp->active);
+  if (warp->live)
     paths_resolve_waits(warp);
   else
     block_note_exit(warp->block);
@@ -131,9 +138,10 @@ static int run_path(Warp *warp, const Op *op, const Op *rival, int loops) {
       rival = later < rival ? later : rival;
       warp->active = first;
     }
-    bool is_loop = next <= op, yields = is_loop && warp->idle_polls >= IDLE_POLLS;
-    if (is_loop && !--loops) yields |= ++warp->long_slices % PATIENCE_SLICES == 0;
-    if (yields) warp->idle_polls = 0;
+    bool is_loop = next <= op;
+    bool yields = is_loop && (warp->idle_polls >= IDLE_POLLS || warp->long_slices >= PATIENCE_SLICES);
+    if (yields) warp->idle_polls = warp->long_slices = 0;
+    loops -= is_loop;
     if (yields || !loops || next >= rival) {
       if (is_loop) warp->last_loop = op;
       paths_add(warp, (Path){next, warp->frame, warp->active, yields ? PATH_YIELDED : PATH_READY, is_loop});
@@ -151,12 +159,22 @@ static int run_path(Warp *warp, const Op *op, const Op *rival, int loops) {
   return loops;
 }
 
+bool warp_lose_patience(Warp *warp) {
+  size_t runnable = 0;
+  for (size_t i = 0; i < warp->path_count; i++) runnable += warp->paths[i].state <= PATH_YIELDED;
+  if (runnable > 1) warp->long_slices = PATIENCE_SLICES;
+  return runnable > 1;
+}
+
 void warp_run(Warp *warp) {
   Path path;
   const Op *rival;
-  for (int loops = SLICE_LOOPS; paths_take_earliest(warp, &path, &rival);) {
+  for (int loops = warp->block->has_company ? CROWDED_SLICE_LOOPS : SLICE_LOOPS;
+       paths_take_earliest(warp, &path, &rival);) {
     warp_enter(warp, &path);
-    if (!(loops = run_path(warp, path.at, rival, loops))) return;
+    if ((loops = run_path(warp, path.at, rival, loops))) continue;
+    warp->long_slices = warp->path_count > 1 ? warp->long_slices + 1 : 0;
+    return;
   }
   for (size_t i = 0; i < warp->path_count; i++)
     if (warp->paths[i].state == PATH_YIELDED) warp->paths[i].state = PATH_READY;

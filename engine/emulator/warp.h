@@ -13,6 +13,7 @@ struct Frame {
   const Op *call;
   Mask lanes;
   uint32_t depth, stack_start;
+  uint32_t allocated_bytes; // The most that any lane has had from alloca.
   _Alignas(ROW_ALIGNMENT) char registers[];
 };
 
@@ -54,11 +55,11 @@ struct Warp {
   Executor *executor;
   const Observer *observer; // May be NULL.
   uint32_t index;
-  Mask live;           // The lanes that exist and have not exited.
-  unsigned idle_polls; // Loads of what others may write, since this warp last changed memory.
-  unsigned long_slices;
-  const Op *last_loop; // The branch that closed it.
-  int barrier;         // The one that it waits at, or NO_BARRIER.
+  Mask live;            // The lanes that exist and have not exited.
+  unsigned idle_polls;  // Loads of what others may write, since this warp last changed memory.
+  unsigned long_slices; // Used up in a row, while its lanes were apart.
+  const Op *last_loop;  // The branch that closed it.
+  int barrier;          // The one that it waits at, or NO_BARRIER.
   uint64_t clock;
   size_t path_count;
   Path paths[WARP_THREADS];
@@ -94,8 +95,11 @@ struct Block {
   Barrier barriers[BARRIERS];
   uint32_t live_warps;
   unsigned idle_polls; // As a warp's, for global memory.
+  unsigned waits;      // Slices in a row that it ended by seeming to wait.
   uint64_t cost;
+  bool has_company; // Other blocks are resident on its thread.
   bool has_turn;
+  uint64_t cost_before_turn;
   LIST(Write) writes;
   uint32_t warp_count;
   Warp warps[];
@@ -144,7 +148,7 @@ static inline void set_predicate(const Op *op, const Warp *warp, size_t index, M
 static inline unsigned first_lane(Mask lanes) { return (unsigned)__builtin_ctz(lanes); }
 
 static inline uint32_t stack_end(const Frame *frame) {
-  return frame->stack_start + frame->function->stack_bytes;
+  return frame->stack_start + frame->function->stack_bytes + frame->allocated_bytes;
 }
 
 static inline uint8_t *stack_byte(const Warp *warp, unsigned lane, uint32_t offset) {
@@ -155,6 +159,10 @@ static inline uint8_t *stack_byte(const Warp *warp, unsigned lane, uint32_t offs
 void warp_start(Warp *warp, Mask lanes);
 // Runs it until it waits, has exited, or has had its turn.
 void warp_run(Warp *warp);
+// Has its running lanes give way at their next loop. False if no others could run.
+bool warp_lose_patience(Warp *warp);
+// Frees the frames of the lanes, which run no more.
+void warp_drop_lanes(Warp *warp, Frame *frame, Mask lanes);
 // Lets it go on from the barrier that it waits at.
 void warp_leave_barrier(Warp *warp, const Barrier *barrier);
 // Makes the path the running one, for the handlers.

@@ -12,6 +12,10 @@ static const struct {
 } kernels[] = {
     {"float atomics", KERNEL("atomicAdd(y + i % 4, v * (i % 1000));")},
     {"tickets", KERNEL("if (threadIdx.x == 0) order[atomicAdd(order + 31, 1) % 31] = blockIdx.x;")},
+    {"late tickets, after atomics that change nothing",
+     KERNEL("for (int t = 0; t < 3000; t++) v = v * 0.99f + 0.01f; __syncthreads(); if (threadIdx.x == 0) { "
+            "for (int t = 0; t < 40; t++) v += atomicOr(order + 31, 0); order[atomicAdd(order + 30, v > 0) % "
+            "30] = blockIdx.x; }")},
     {"a race to add", KERNEL("y[i % 8] += v;")},
     {"a race to write", KERNEL("if (v > 0.9f) order[i % 32] = i;")},
     {"a race with a neighbour",

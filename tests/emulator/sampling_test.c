@@ -75,6 +75,15 @@ static const struct {
      "__global__ void k(volatile int *y) { int v = churn(ONE); if (threadIdx.x) return; if (blockIdx.x) { "
      "while (!y[blockIdx.x - 1]) {} v += y[blockIdx.x - 1]; } y[blockIdx.x] = v; }",
      "int z[blocks] = 0; k<<<blocks, 64>>>(z); expect z[i] = i + 1;"},
+    {"a wait with plain loads",
+     "__global__ void k(int *y) { int v = churn(ONE); if (threadIdx.x) return; while (blockIdx.x && "
+     "!__ldcg(y + blockIdx.x - 1)) __threadfence(); __stcg(y + blockIdx.x, v); }",
+     "int z[blocks] = 0; k<<<blocks, 64>>>(z); expect z[i] = 1;"},
+    {"a pointer that is put together from halves",
+     "__global__ void k(int *y, long first) { long p = (long)y; unsigned low = __shfl_sync(~0u, (unsigned)p, "
+     "0), high = __shfl_sync(~0u, (unsigned)(p >> 32), 0); ((int *)(((long)high << 32) + first + low))[I] = "
+     "churn(ONE); }",
+     "k<<<blocks, 64>>>(y, 0); expect y[i] = 1;"},
     {"indices for a later launch",
      "__global__ void use(int *z, const int *y, const int *x) { z[I] = 0; z[I] = x[y[I]]; assert(y[I] > 0); "
      "}",
@@ -103,9 +112,18 @@ TEST(a_later_launch_is_checked_where_its_inputs_are_known) {
 TEST(unknown_values_are_shown_as_unknown) {
   json_t *report =
       call_on("cuda_run", PRELUDE, "int n = 1 << 18; int x[n] = 7; int y[n]; copy<<<n / 64, 64>>>(y, x);",
-              SHORT ", 'print': ['y[62]']");
+              SHORT ", 'print': ['y[1150]']");
   assert_at(report, "buffers.0.values.1", "7");
   assert_at(report, "buffers.0.values.2", "unknown");
+}
+
+TEST(a_long_script_that_cannot_fit_is_given_up_early) {
+  const char *script = "int z[n];";
+  for (int i = 0; i < 200; i++) script = FORMAT("%s copy<<<16, 64>>>(z, x);", script);
+  json_t *report = run_sampled("", script);
+  require_no_error(report);
+  assert_between(number_at(report, "emulation.blocks_run"), 16, 16 * 20);
+  assert_contains(text_at(finding_of(report, "sampled"), "message"), "a script of 200 launches");
 }
 
 #define COSTLY(value) "int s = " value "; for (int t = 0; t < 50000; t++) s += x[(s + t) % 64] > 100;"

@@ -130,7 +130,6 @@ void decode_atomic(Decoder *decoder, int has_result) {
   if (action == COMPARE_AND_SWAP) add_operand(decoder, 3, type, false, &inputs);
   Op *op =
       emit_access(decoder, is_word ? word_handler((Action)action, type) : run_any, address, outputs, inputs);
-  decoder->image->takes_turns |= may_be_global(address.form.space);
   op->site->cost = 48;
   op->site->address = (AddressUse){USE_ATOMIC, address.form.space, address.base};
 }

@@ -129,10 +129,11 @@ static const struct {
   const char *name;
   void (*call)(const Caller *caller);
   size_t arguments;
-} builtins[] = {{"vprintf", call_printf, 2},
-                {"__assertfail", call_assert, 5},
-                {"malloc", call_malloc, 1},
-                {"free", call_free, 1}};
+  unsigned cost;
+} builtins[] = {{"vprintf", call_printf, 2, 4096},
+                {"__assertfail", call_assert, 5, 1},
+                {"malloc", call_malloc, 1, 256},
+                {"free", call_free, 1, 256}};
 
 static void run_builtin(const Op *op, Warp *warp) {
   launch_take_turn(warp);
@@ -143,13 +144,13 @@ static void run_builtin(const Op *op, Warp *warp) {
 
 Op *emit_builtin(Decoder *decoder, const char *name, size_t arguments) {
   Op *op = emit(decoder, run_builtin, FLOW_VALUE, NO_TERMS, NO_TERMS);
-  op->site->cost = 4096;
   while ((size_t)op->immediate < COUNT_OF(builtins) &&
          !(str_equal(builtins[op->immediate].name, name) && builtins[op->immediate].arguments == arguments))
     op->immediate++;
   if (op->immediate == COUNT_OF(builtins))
     refuse(decoder, "it calls %s, which is not defined in this source", name);
-  decoder->image->takes_turns |= !str_equal(name, "__assertfail");
+  else
+    op->site->cost = builtins[op->immediate].cost;
   decoder->image->uses_heap |= str_equal(name, "malloc");
   return op;
 }

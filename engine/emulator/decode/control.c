@@ -1,5 +1,6 @@
 // Branches, calls and ends.
 #include "engine/emulator/decode/instructions.h"
+#include "engine/emulator/frames.h"
 #include "engine/emulator/launch.h"
 
 void decode_branch(Decoder *decoder, int variant) {
@@ -98,6 +99,42 @@ void decode_end(Decoder *decoder, int control) {
   if (control == CONTROL_RETURN)
     decode_passed_registers(decoder, function->source->results, function->results, false);
   emit_end(decoder, function->source->is_kernel ? CONTROL_EXIT : (Control)control);
+}
+
+static Term allocated_bytes(Decoder *decoder) {
+  if (!decoder->allocated) decoder->allocated = temporary(decoder, WIDTH_64);
+  decoder->registers.items[decoder->allocated].is_temporary = false;
+  return decoder->allocated;
+}
+
+static void run_stack_allocate(const Op *op, Warp *warp) {
+  FOR_LANES (lane, warp->active) {
+    uint64_t allocated = input_lane(op, warp, 1, lane);
+    set_output_lane(op, warp, 0, lane,
+                    frame_allocate(warp, op, lane, input_lane(op, warp, 0, lane), op->flags, &allocated));
+    set_output_lane(op, warp, 1, lane, allocated);
+  }
+}
+
+void decode_stack_allocate(Decoder *decoder, int variant) {
+  enum { DEFAULT_ALIGNMENT = 8 };
+  (void)variant;
+  PtxType type = take_type(decoder);
+  uint32_t alignment = operand_count(decoder) > 2 ? (uint32_t)literal(decoder, 2) : 0;
+  Term bytes = source(decoder, 1, type), address = temporary(decoder, width_for(type));
+  Op *op = emit(decoder, run_stack_allocate, FLOW_VALUE, TERMS(address, allocated_bytes(decoder)),
+                TERMS(bytes, allocated_bytes(decoder)));
+  op->flags = alignment > DEFAULT_ALIGNMENT ? alignment : DEFAULT_ALIGNMENT;
+  op->site->cost = 64;
+  assign(decoder, address);
+}
+
+void decode_stack_mark(Decoder *decoder, int saves) {
+  PtxType type = take_type(decoder);
+  if (saves)
+    assign(decoder, allocated_bytes(decoder));
+  else
+    assign_term(decoder, allocated_bytes(decoder), source(decoder, 0, type));
 }
 
 static void run_trap(const Op *op, Warp *warp) {

@@ -164,6 +164,7 @@ static void decode_pack(Decoder *decoder) {
 void decode_convert(Decoder *decoder, int variant) {
   (void)variant;
   if (take(decoder, "pack")) return decode_pack(decoder);
+  if (decode_microscaling(decoder)) return;
   int whole_rounding = take_choice(decoder, "rni rzi rmi rpi");
   ConvertForm how = {whole_rounding < 0 ? take_rounding(decoder) : (Rounding)whole_rounding,
                      whole_rounding >= 0,

@@ -36,9 +36,9 @@ typedef struct {
   LIST(Register) registers;
   LIST(Constant) constants;
   LIST(BasicBlock) blocks;
-  int block;      // The open one, or NO_BLOCK.
-  int *by_symbol; // A register's first Term, or a label's block plus 1.
-  Term carry;
+  int block;             // The open one, or NO_BLOCK.
+  int *by_symbol;        // A register's first Term, or a label's block plus 1.
+  Term carry, allocated; // The second is how much of its frame a lane has from alloca.
 
   const PtxInstruction *instruction;
   struct {

@@ -169,6 +169,7 @@ const Image *image_decode(Module *module, const PtxFunction *kernel, bool with_s
     lay_out(&decoder, order_blocks(&decoder));
   }
   image->listens |= image->polls;
+  image->may_wait |= image->listens;
   arena_free(&scratch);
   return image;
 }

@@ -73,9 +73,9 @@ static const struct {
     {"tld4", decode_texture, true},
     {"txq", decode_texture_query},
     {"cp", decode_async_copy},
-    // Memory is always consistent here, there are no caches, and launches do not overlap.
-    {"membar fence prefetch prefetchu applypriority discard griddepcontrol pmevent", decode_without_effect,
-     false},
+    {"membar fence", decode_fence},
+    // There are no caches here, and launches do not overlap.
+    {"prefetch prefetchu applypriority discard griddepcontrol pmevent", decode_without_effect, false},
     {"createpolicy", decode_without_effect, true},
     {"shfl", decode_shuffle},
     {"vote", decode_vote},
@@ -91,6 +91,9 @@ static const struct {
     {"wmma", decode_warp_matrix},
     {"brx", decode_branch_table},
     {"call", decode_call},
+    {"alloca", decode_stack_allocate},
+    {"stacksave", decode_stack_mark, true},
+    {"stackrestore", decode_stack_mark, false},
     {"ret", decode_end, CONTROL_RETURN},
     {"exit", decode_end, CONTROL_EXIT},
     {"trap brkpt", decode_trap},

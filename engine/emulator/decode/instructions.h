@@ -36,12 +36,17 @@ InstructionDecoder decode_logic, decode_not, decode_logic_table, decode_shift, d
 InstructionDecoder decode_copy_sign, decode_test, decode_compare, decode_set, decode_select,
     decode_select_by_sign;
 InstructionDecoder decode_move, decode_convert, decode_convert_address, decode_is_space;
-InstructionDecoder decode_load, decode_store, decode_atomic, decode_async_copy, decode_without_effect;
+InstructionDecoder decode_load, decode_store, decode_atomic, decode_async_copy, decode_fence,
+    decode_without_effect;
 InstructionDecoder decode_shuffle, decode_vote, decode_match, decode_reduce, decode_elect, decode_active_mask,
     decode_barrier;
 InstructionDecoder decode_matrix_transfer, decode_matrix_transpose, decode_matrix_product, decode_warp_matrix;
 InstructionDecoder decode_texture, decode_texture_query;
 InstructionDecoder decode_branch, decode_branch_table, decode_call, decode_end, decode_trap, decode_sleep;
+InstructionDecoder decode_stack_allocate, decode_stack_mark;
+
+// False if the cvt is of no such format.
+bool decode_microscaling(Decoder *decoder);
 
 // Adds the function's instructions to the decoder's blocks, of which the first is where it starts.
 void decode_body(Decoder *decoder);

@@ -33,10 +33,18 @@ static Origins loaded_origins(Tracer *tracer, const AddressUse *address, size_t 
   return 1ULL << index;
 }
 
+// A pointer may be put together from 32-bit values, which are not traced.
+static bool joins_halves(const Decoder *decoder, const Op *op) {
+  const PtxInstruction *instruction = op->site->instruction;
+  const char *opcode = instruction->opcode ? instruction->opcode : "";
+  return op->run == decoder->vector->operations[OP_JOIN_32] || str_equal(opcode, "bfi.b64") ||
+         (str_equal(opcode, "shl.b64") && instruction->operands.count &&
+          LIST_LAST(instruction->operands)->number == 32);
+}
+
 static bool trace(Tracer *tracer, const Op *op) {
   if (is_dropped(op)) return false;
-  Origins from_inputs =
-      op->run == tracer->decoder->vector->operations[OP_JOIN_32] ? 1ULL << ORIGIN_ANYTHING : 0;
+  Origins from_inputs = joins_halves(tracer->decoder, op) ? 1ULL << ORIGIN_ANYTHING : 0;
   for (size_t i = op->outputs; i < (size_t)op->outputs + op->inputs; i++)
     from_inputs |= origins_of(tracer, op->slots[i]);
   bool has_grown = false, is_loaded = op->site->address.use || op->site->flow == FLOW_MEMORY;

@@ -101,7 +101,8 @@ static bool move_passed_scalar(Decoder *decoder, const PtxOperand *address, cons
 void decode_load(Decoder *decoder, int variant) {
   (void)variant;
   AccessForm form = take_access_form(decoder);
-  take(decoder, "nc"), take(decoder, "ca cg cs lu"), take(decoder, "v2 v4 v8");
+  decoder->image->may_wait |= take(decoder, "cg");
+  take(decoder, "nc"), take(decoder, "ca cs lu"), take(decoder, "v2 v4 v8");
   if (take(decoder, "cv")) form.order = ORDER_VOLATILE;
   PtxType type = take_type(decoder);
   if (!move_passed_scalar(decoder, operand(decoder, 1), operand(decoder, 0), type, true))
@@ -159,6 +160,13 @@ void decode_is_space(Decoder *decoder, int variant) {
   Term address = source(decoder, 1, PTX_U64), result = temporary(decoder, WIDTH_PREDICATE);
   emit(decoder, run_is_space, FLOW_VALUE, TERMS(result), TERMS(address))->flags = take_space(decoder);
   assign(decoder, result);
+}
+
+// Memory is always consistent here.
+void decode_fence(Decoder *decoder, int variant) {
+  (void)variant;
+  decoder->modifier_count = 0;
+  decoder->image->may_wait = true;
 }
 
 void decode_without_effect(Decoder *decoder, int has_result) {
