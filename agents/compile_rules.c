@@ -1,43 +1,8 @@
 #include "agents/compile_rules.h"
 
+#include "agents/known_errors.h"
 #include "engine/compiler/diagnostics.h"
 #include "engine/compiler/ptx_lines.h"
-
-static const char HOST_CODE_FIX[] =
-    "keep only device code in this file: mark helpers __device__, and leave main() and "
-    "launches to the launch script";
-static const char STDINT_FIX[] = "#include <cstdint>";
-
-static const struct {
-  const char *phrase, *fix;
-} known_errors[] = {
-    {"host functions are not allowed", HOST_CODE_FIX},
-    {"host variables are not allowed", HOST_CODE_FIX},
-    {"identifier \"half\"", "#include <cuda_fp16.h>"},
-    {"identifier \"half2\"", "#include <cuda_fp16.h>"},
-    {"identifier \"__half", "#include <cuda_fp16.h>"},
-    {"identifier \"__nv_bfloat16", "#include <cuda_bf16.h>"},
-    {"identifier \"__nv_fp8", "#include <cuda_fp8.h>"},
-    {"identifier \"FLT_M", "#include <cfloat>"},
-    {"int8_t\" is undefined", STDINT_FIX},
-    {"int16_t\" is undefined", STDINT_FIX},
-    {"int32_t\" is undefined", STDINT_FIX},
-    {"int64_t\" is undefined", STDINT_FIX},
-    {" open source file", "add its folder to `flags` with -I; headers for host code cannot be used"},
-    {"too much shared data", "static shared memory is limited to 48 KB: declare it `extern __shared__`, and "
-                             "give its size in the launch"},
-    {"not supported on .target", "send a `target` that has this instruction"},
-    {"higher than default SM version", "send a `target` that is no older than the PTX's `.target`, or none"},
-    {"Unsupported .version", "lower the PTX's `.version`, or use a newer CUDA toolkit"},
-    {"incompatible redefinition of macro", "the source's own #define wins over -D; `set` replaces it"},
-    {"Unresolved extern function", "define the function in this file, or in a header that it includes"},
-};
-
-static const char *fix_for(const char *message) {
-  for (size_t i = 0; i < COUNT_OF(known_errors); i++)
-    if (strstr(message, known_errors[i].phrase)) return known_errors[i].fix;
-  return NULL;
-}
 
 // The assembler names a function by its symbol.
 static void name_function(Arena *arena, const Source *source, Finding *finding) {
@@ -56,7 +21,7 @@ static Finding finding_for(Arena *arena, const Program *program, const Diagnosti
                            const PtxLines *lines) {
   Finding finding = {diagnostic->is_error ? RULE_COMPILE_ERROR : RULE_COMPILE_WARNING,
                      diagnostic->is_error ? SEVERITY_ERROR : SEVERITY_WARNING, .message = diagnostic->message,
-                     .fix = fix_for(diagnostic->message)};
+                     .fix = known_error_fix(arena, diagnostic->message)};
   if (diagnostic->ptx_line) finding.location = ptx_lines_locate(*lines, diagnostic->ptx_line);
   if (source_is_ptx(&program->source)) {
     if (diagnostic->ptx_line)

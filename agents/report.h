@@ -126,6 +126,18 @@ typedef struct {
   const char *pytorch; // What it said, if it was asked.
 } Environment;
 
+typedef struct {
+  const char *target;
+  bool compiles;
+  Kernels kernels;
+} TargetBuild;
+
+typedef struct {
+  const char *language, *kernel; // "ptx" or "sass"
+  const char *text;
+  size_t instructions;
+} Listing;
+
 // A part that a tool does not fill stays zeroed, and is not shown.
 typedef struct {
   Arena *arena;
@@ -136,6 +148,9 @@ typedef struct {
   LIST(Finding) findings;
 
   const Kernels *kernels;
+  LIST(TargetBuild) targets; // Instead, where there are several.
+  const Listing *listing;
+  const char *output; // The file that was written.
   Emulation emulation;
   bool has_checks;
   LIST(CheckResult) checks;

@@ -8,8 +8,9 @@ typedef struct {
   const char *default_target; // For when there is no GPU.
 
   const char *file, *source, *launch, *kernel, *target, *device;
+  const char *show, *lines, *output;
   Strings flags, print;
   Settings set;
   uint64_t seed;
-  bool full_detail, pytorch;
+  bool full_detail, pytorch, overwrite;
 } Request;

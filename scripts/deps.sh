@@ -72,11 +72,20 @@ install_toolkit() {
   [ -z "$(scripts/find-toolkit.sh)" ] || return 0
   [ -z "${CUDA_MCP_TOOLKIT:-}" ] ||
     stop "$CUDA_MCP_TOOLKIT has no NVRTC and CUPTI headers of CUDA 12.6 or later. Run:" "unset CUDA_MCP_TOOLKIT"
-  say "no CUDA toolkit of version 12.6 or later is here, so NVRTC, ptxas, CUPTI and the headers go into .deps/cuda"
+  say "no CUDA toolkit of version 12.6 or later is here, so NVRTC, nvcc, CUPTI and the headers go into .deps/cuda"
   platform=linux-64
   [ "$(uname -m)" != aarch64 ] || platform=linux-aarch64
   from_conda_forge cuda "cuda-version$(cuda_versions)" cuda-nvrtc-dev cuda-cupti-dev cuda-cudart-dev cuda-cccl \
-    cuda-nvcc-tools "cuda-crt-dev_$platform"
+    cuda-nvcc-tools cuda-nvcc-impl cuda-nvdisasm libcurand-dev "cuda-crt-dev_$platform"
+}
+
+# Only listings of SASS need it, so a machine that cannot fetch it goes without.
+install_nvdisasm() {
+  for folder in "$(scripts/find-toolkit.sh | head -n 1)" .deps/nvdisasm; do
+    [ ! -x "$folder/bin/nvdisasm" ] || return 0
+  done
+  if have nvdisasm || ! conda_client >/dev/null; then return 0; fi
+  (from_conda_forge nvdisasm cuda-nvdisasm "cuda-version$(cuda_versions)") || say "going on without nvdisasm"
 }
 
 have_node() { have npm && node -e 'process.exit(+(parseInt(process.versions.node) < 20))' 2>/dev/null; }
@@ -108,6 +117,7 @@ for purpose in "$@"; do
     need_library libutf8proc-dev libutf8proc.a
     ;;
   test)
+    need_program g++ g++ # For nvcc.
     nc -h 2>&1 | grep -q -- '-N' || packages="$packages netcat-openbsd"
     ;;
   lint)
@@ -128,7 +138,10 @@ install_packages
 for purpose in "$@"; do
   case $purpose in
   build) install_toolkit ;;
-  test) install_node_modules ;;
+  test)
+    install_nvdisasm
+    install_node_modules
+    ;;
   lint)
     install_node_modules
     have ruff || from_conda_forge ruff ruff

@@ -40,6 +40,19 @@ static json_t *from_words(Arena *arena, const char *text, bool is_object) {
   return value;
 }
 
+// ["sm_80", "sm_90"], also inside a string, as "sm_80,sm_90". A new reference, or NULL.
+static json_t *joined(Arena *arena, json_t *value) {
+  json_t *array = json_is_string(value) ? json_loads(json_string_value(value), 0, NULL) : json_incref(value),
+         *item;
+  Text text = {arena};
+  size_t index;
+  json_array_foreach(array, index, item) {
+    text_item(&text, ",", "%s", json_is_string(item) ? json_string_value(item) : dumped(arena, item));
+  }
+  json_decref(array);
+  return text.size ? json_string(text.data) : NULL;
+}
+
 // A new reference to the value as `type`, or NULL.
 static json_t *coerce(Arena *arena, json_t *value, const char *type) {
   if (has_type(value, type)) return json_incref(value);
@@ -98,7 +111,8 @@ static bool check_all(Task *task, json_t *properties, json_t *arguments, json_t 
     if (!(rule = json_object_get(properties, name))) return refuse_name(task, properties, name);
     if (is_absent(value)) continue;
     const char *type = json_string_value(json_object_get(rule, "type"));
-    json_t *typed = coerce(task->arena, value, type);
+    json_t *typed = str_equal(name, "target") ? joined(task->arena, value) : NULL;
+    if (!typed) typed = coerce(task->arena, value, type);
     if (!typed)
       return FAIL(task, "`%s` must be of type %s, not %.100s", name, type, dumped(task->arena, value));
     json_object_set_new(checked, name, typed);
@@ -157,12 +171,14 @@ static bool fill_request(Task *task, json_t *checked, Request *request, Options 
   const struct {
     const char *name, **field;
   } strings[] = {{"file", &request->file},     {"source", &request->source}, {"launch", &request->launch},
-                 {"kernel", &request->kernel}, {"target", &request->target}, {"device", &request->device}};
+                 {"kernel", &request->kernel}, {"target", &request->target}, {"device", &request->device},
+                 {"show", &request->show},     {"lines", &request->lines},   {"output", &request->output}};
   for (size_t i = 0; i < COUNT_OF(strings); i++)
     if (!read_string(task, strings[i].name, json_object_get(checked, strings[i].name), strings[i].field))
       return false;
   request->seed = (uint64_t)json_integer_value(json_object_get(checked, "seed"));
   request->pytorch = json_is_true(json_object_get(checked, "pytorch"));
+  request->overwrite = json_is_true(json_object_get(checked, "overwrite"));
   request->full_detail = is_word(checked, "detail", "full");
   *options =
       (Options){is_word(checked, "format", "json"), json_number_value(json_object_get(checked, "timeout_s"))};

@@ -54,6 +54,29 @@ static void put_kernel(Arena *arena, json_t *object, const Kernel *kernel) {
   put(object, "stack_bytes", json_integer(kernel->stack_bytes));
 }
 
+static void put_compilation(const Report *report, json_t *root) {
+  Arena *arena = report->arena;
+  json_t *kernels = put(root, "kernels", report->kernels || report->targets.count ? json_array() : NULL);
+  if (report->kernels)
+    FOR_EACH (kernel, *report->kernels) put_kernel(arena, add_object(kernels), kernel);
+  json_t *targets = put(root, "targets", report->targets.count ? json_array() : NULL);
+  FOR_EACH (build, report->targets) {
+    json_array_append_new(targets,
+                          json_pack("{ss sb}", "target", build->target, "compiles", build->compiles));
+    FOR_EACH (kernel, build->kernels) {
+      json_t *object = add_object(kernels);
+      put(object, "target", json_string(build->target));
+      put_kernel(arena, object, kernel);
+    }
+  }
+  const Listing *listing = report->listing;
+  if (listing)
+    put(root, "listing",
+        json_pack("{ss so so so}", "language", listing->language, "kernel", string(arena, listing->kernel),
+                  "instructions", count(listing->instructions), "text", string(arena, listing->text)));
+  put(root, "output", string(arena, report->output));
+}
+
 static void put_run(const Report *report, json_t *root, bool full_detail) {
   Arena *arena = report->arena;
   json_t *checks = put(root, "checks", report->has_checks ? json_array() : NULL);
@@ -182,10 +205,7 @@ json_t *render_json(const Report *report, bool full_detail) {
   put(root, "target", string(arena, report->target));
   put(root, "summary", string(arena, report->summary));
   put_findings(report, root);
-  if (report->kernels) {
-    json_t *kernels = put(root, "kernels", json_array());
-    FOR_EACH (kernel, *report->kernels) put_kernel(arena, add_object(kernels), kernel);
-  }
+  put_compilation(report, root);
   if (report->emulation.blocks) {
     json_t *emulation = put(root, "emulation", json_object());
     put(emulation, "blocks", json_integer((json_int_t)report->emulation.blocks));

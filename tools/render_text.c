@@ -1,6 +1,7 @@
 #include "agents/analyzer/bottleneck.h"
 #include "agents/analyzer/stalls.h"
 #include "tools/render.h"
+#include "tools/render_compile.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -184,6 +185,8 @@ const char *render_text(const Report *report, bool full_detail) {
   if (report->device) text_printf(&text, "ran on %s, as %s\n", report->device, report->target);
   add_findings(&text, report, budget);
   if (report->kernels) add_kernels(&text, report->kernels);
+  render_target_tables(&text, report);
+  if (report->listing) render_listing(&text, report->listing, budget->bytes);
   add_run(&text, report, budget);
   if (report->profile) add_profile(&text, report->profile, budget);
   if (report->environment) add_environment(&text, report->environment);

@@ -1,6 +1,10 @@
 #include "agents/compile_rules.h"
 #include "agents/general/general.h"
-#include "agents/subject.h"
+#include "agents/general/output.h"
+#include "agents/general/show.h"
+#include "agents/general/targets.h"
+
+enum { MOST_TARGETS = 16 };
 
 static void report_spills(Report *report, const Kernel *kernel) {
   if (!kernel->spill_store_bytes) return;
@@ -12,11 +16,12 @@ static void report_spills(Report *report, const Kernel *kernel) {
                 "keep fewer values live, unroll less, or loosen __launch_bounds__ or -maxrregcount"});
 }
 
-bool general_compile(Task *task, const Request *request, Report *report) {
-  Subject subject = {task, request, report};
-  const Program *program = &subject.program;
-  task->steps = 1;
-  if (!subject_compile(&subject)) return false;
+static bool compile_subject(Subject *subject) {
+  Task *task = subject->task;
+  const Request *request = subject->request;
+  Report *report = subject->report;
+  const Program *program = &subject->program;
+  if (!subject_compile(subject)) return false;
   if (!program->build.ok) return true;
 
   Kernels *kernels = NEW(task->arena, Kernels);
@@ -31,4 +36,56 @@ bool general_compile(Task *task, const Request *request, Report *report) {
   report->summary = str_printf(task->arena, "%s compiles for %s: %s", program->source.files.items->label,
                                report->target, str_count(task->arena, kernels->count, "kernel"));
   return true;
+}
+
+static bool read_targets(Task *task, const Request *request, Strings *targets) {
+  Strings parts = str_split(task->arena, request->target ? request->target : "", ',');
+  FOR_EACH (part, parts)
+    if ((*part)[strspn(*part, " ")]) strings_intern(task->arena, targets, str_trim(task->arena, *part));
+  if (targets->count > MOST_TARGETS) return FAIL(task, "`target` may name %d targets at most", MOST_TARGETS);
+  return targets->count <= 1 || !request->show ||
+         FAIL(task, "`show` is for one `target`; send a call for each");
+}
+
+static bool compile_for_one(Task *task, const Request *request, Report *report, Programs *programs) {
+  Subject *subject = arena_copy(task->arena, &(Subject){task, request, report}, sizeof *subject);
+  LIST_PUSH(task->arena, programs, &subject->program);
+  return compile_subject(subject);
+}
+
+static bool compile_for_several(Task *task, const Request *request, Strings targets, Report *report,
+                                Programs *programs) {
+  Arena *arena = task->arena;
+  Subjects subjects = {0};
+  if (!for_each_target(task, request, targets, compile_subject, report, &subjects)) return false;
+  Text passed = {arena}, failed = {arena};
+  FOR_EACH (subject, subjects) {
+    const Report *own = subject->report;
+    bool compiles = subject->program.build.ok;
+    LIST_PUSH(arena, programs, &subject->program);
+    LIST_PUSH(arena, &report->targets, {own->target, compiles, compiles ? *own->kernels : (Kernels){0}});
+    text_item(compiles ? &passed : &failed, ", ", "%s", own->target);
+    if (!report->next) report->next = own->next;
+  }
+  const char *label = programs->items[0]->source.files.items->label;
+  report->summary = !passed.size ? str_printf(arena, "%s does not compile for %s", label, failed.data)
+                                 : str_printf(arena, "%s compiles for %s%s%s", label, passed.data,
+                                              failed.size ? ", but not for " : "", text_string(&failed));
+  return true;
+}
+
+bool general_compile(Task *task, const Request *request, Report *report) {
+  Strings targets = {0};
+  Programs programs = {0};
+  task->steps = 1;
+  if (request->lines && !request->show) return FAIL(task, "`lines` goes with `show`, which is ptx or sass");
+  if (!read_targets(task, request, &targets) ||
+      (request->output && !output_check(task, request, targets.count)))
+    return false;
+  if (targets.count > 1 ? !compile_for_several(task, request, targets, report, &programs)
+                        : !compile_for_one(task, request, report, &programs))
+    return false;
+  if (report_count(report, SEVERITY_ERROR)) return true;
+  return (!request->show || show_code(task, request, programs.items[0], *report->kernels, report)) &&
+         (!request->output || output_write(task, request, programs, report));
 }

@@ -89,6 +89,27 @@ const char *target_name(Arena *arena, Target target) {
   return str_printf(arena, "sm_%d%.1s", target.capability, &target.suffix);
 }
 
+static int first_toolkit_for(Target target) {
+  if (target.capability == 110) return 13000;
+  if (target.suffix == 'f' || target.capability == 103 || target.capability == 121) return 12090;
+  if (target.capability >= 100) return 12080;
+  return target.suffix ? 12000 : 0;
+}
+
+const char *target_toolkit_problem(Arena *arena, Target target, int version) {
+  const char *name = target_name(arena, target);
+  int first = first_toolkit_for(target), first_without = target.capability < 50 ? 12000 : 13000;
+  if (version && version < first)
+    return str_printf(arena, "%s needs CUDA %d.%d or later; install that, and point CUDA_MCP_TOOLKIT at it",
+                      name, first / 1000, first % 1000 / 10);
+  if (version >= first_without && target.capability < 75)
+    return str_printf(arena,
+                      "CUDA %d dropped %s; send a `target` of sm_75 or later, or point CUDA_MCP_TOOLKIT at a "
+                      "toolkit of CUDA %d.x",
+                      first_without / 1000, name, first_without / 1000 - 1);
+  return NULL;
+}
+
 bool target_runs_on(Target target, int gpu_capability) {
   if (target.suffix == 'a') return gpu_capability == target.capability;
   return gpu_capability / 10 == target.capability / 10 && gpu_capability >= target.capability;

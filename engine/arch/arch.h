@@ -33,4 +33,6 @@ const Architecture *arch_of(int capability);
 // Takes sm_90a, compute_90, 90, 9.0 or a product such as "RTX 4090". A product leaves the suffix open.
 bool target_parse(Task *task, const char *text, Target *target, bool *is_product);
 const char *target_name(Arena *arena, Target target);
+// Why the toolkit of that version (12090 for 12.9) cannot compile for the target, with what to do; or NULL.
+const char *target_toolkit_problem(Arena *arena, Target target, int version);
 bool target_runs_on(Target target, int gpu_capability);

@@ -46,6 +46,14 @@ void *arena_copy(Arena *arena, const void *data, size_t size) {
   return size ? memcpy(copy, data, size) : copy;
 }
 
+void arena_adopt(Arena *arena, Arena *other) {
+  ArenaChunk **end = &other->chunks;
+  while (*end) end = &(*end)->previous;
+  *end = arena->chunks;
+  arena->chunks = other->chunks;
+  *other = (Arena){0};
+}
+
 void arena_free(Arena *arena) {
   for (ArenaChunk *chunk = arena->chunks, *previous; chunk; chunk = previous) {
     previous = chunk->previous;

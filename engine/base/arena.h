@@ -22,6 +22,8 @@ typedef struct {
 // Zeroed, aligned for any scalar, and valid until arena_free. Aborts when memory runs out.
 void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull));
 void *arena_copy(Arena *arena, const void *data, size_t size) __attribute__((returns_nonnull));
+// Takes over all of `other`'s memory, and leaves it empty.
+void arena_adopt(Arena *arena, Arena *other);
 void arena_free(Arena *arena);
 
 // `alignment` is a power of two.

@@ -86,19 +86,44 @@ const char *kernel_refusal(Arena *arena, const Source *source, const char *name,
                     kernels.size ? kernels.data : "none");
 }
 
-static Kernel name_kernel(Arena *arena, const Source *source, const char *symbol) {
+// Of the overloads, specialisations and arms of an #if that share a name, the one nearest the code's own
+// line.
+static const Declaration *declaration_behind(Arena *arena, const Source *source, const Build *build,
+                                             const Kernel *kernel) {
+  if (source_is_ptx(source)) return entry_named(arena, source, kernel->symbol);
+  const Declaration *best = NULL;
+  Location own = {0};
+  FOR_EACH (declaration, source->outline.declarations) {
+    if (!declares_kernel(declaration) || !declaration_matches(arena, declaration, kernel->name)) continue;
+    if (best && !own.file) own = ptx_kernel_location(arena, source, build->ptx, kernel->symbol);
+    if (!best || (source_location_of(source, declaration).file == own.file &&
+                  (source_location_of(source, best).file != own.file ||
+                   abs(declaration->at->line - own.line) < abs(best->at->line - own.line))))
+      best = declaration;
+  }
+  return best;
+}
+
+static bool has_rival_on_its_line(const Source *source, const Declaration *declaration) {
+  FOR_EACH (other, source->outline.declarations)
+    if (other != declaration && other->file == declaration->file &&
+        other->at->line == declaration->at->line && str_equal(other->name, declaration->name))
+      return true;
+  return false;
+}
+
+static Kernel name_kernel(Arena *arena, const Source *source, const Build *build, const char *symbol) {
   Kernel kernel = {.symbol = symbol, .name = symbol_demangle(arena, symbol)};
-  const Declaration *only = NULL;
-  size_t matches = 0;
-  FOR_EACH (declaration, source->outline.declarations)
-    if (declares_kernel(declaration) && declaration_matches(arena, declaration, kernel.name) && !matches++)
-      only = declaration;
-  if (source_is_ptx(source)) only = entry_named(arena, source, symbol);
-  if (only) kernel.location = source_location_of(source, only);
-  // The declaration has the parameters' names, but only the symbol tells overloads and instances apart.
-  bool is_plain = only && (matches == 1 || kernel.name == symbol) && only->kind == DECLARED_KERNEL;
-  kernel.signature =
-      is_plain ? kernel_signature(arena, source, only, kernel.name) : demangle(arena, symbol, DMGL_PARAMS);
+  const Declaration *declaration = declaration_behind(arena, source, build, &kernel);
+  if (declaration)
+    kernel.location = source_location_of(source, declaration);
+  else if (!source_is_ptx(source))
+    kernel.location = ptx_kernel_location(arena, source, build->ptx, symbol); // A macro made it.
+  // The declaration has the parameters' names, but only the symbol has an instance's types.
+  bool is_plain =
+      declaration && declaration->kind == DECLARED_KERNEL && !has_rival_on_its_line(source, declaration);
+  kernel.signature = is_plain ? kernel_signature(arena, source, declaration, kernel.name)
+                              : demangle(arena, symbol, DMGL_PARAMS);
   return kernel;
 }
 
@@ -126,7 +151,7 @@ Kernels kernels_read(Arena *arena, const Source *source, const Build *build) {
     const char *at = strstr(*line, entry);
     if (at) {
       at += strlen(entry);
-      LIST_PUSH(arena, &kernels, name_kernel(arena, source, str_copy(arena, at, strcspn(at, "'"))));
+      LIST_PUSH(arena, &kernels, name_kernel(arena, source, build, str_copy(arena, at, strcspn(at, "'"))));
     }
     if (!kernels.count) continue;
     Kernel *kernel = LIST_LAST(kernels);

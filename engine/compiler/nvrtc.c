@@ -1,5 +1,6 @@
 #include "engine/compiler/nvrtc.h"
 
+#include "engine/arch/arch.h"
 #include "engine/base/files.h"
 #include "engine/base/library.h"
 #include "engine/base/toolkit.h"
@@ -146,13 +147,19 @@ static void recover_ptx(Arena *arena, const Unit *unit, Strings options, Build *
   if (compile_program(arena, unit, options, &unassembled) == NVRTC_SUCCESS) build->ptx = unassembled.ptx;
 }
 
-static bool refuse_target(Task *task, const CompilerDescription *compiler) {
+static bool refuse_target(Task *task, const Unit *unit, const CompilerDescription *compiler) {
   Text known = {task->arena};
   FOR_EACH (capability, compiler->capabilities) text_item(&known, ", ", "sm_%d", *capability);
+  Target target;
+  const char *problem = NULL;
+  FOR_EACH (option, unit->options)
+    if (str_starts(*option, "-arch=") && target_parse(task, strchr(*option, '=') + 1, &target, &(bool){0}))
+      problem = target_toolkit_problem(task->arena, target, toolkit_find()->version);
   return FAIL(task,
               "NVRTC %d.%d does not know this target. It knows %s; with the suffix a from sm_90, and f from "
-              "sm_100",
-              compiler->major, compiler->minor, text_string(&known));
+              "sm_100%s%s",
+              compiler->major, compiler->minor, text_string(&known), problem ? ". " : "",
+              problem ? problem : "");
 }
 
 // "name": using precompiled header file "path"
@@ -180,13 +187,13 @@ static bool compile(Task *task, const void *request, void *reply) {
     recover_ptx(task->arena, unit, options, build);
   if (result == NVRTC_ERROR_COMPILATION && str_starts(build->log, "Command-line error") &&
       strstr(build->log, "--nv_arch")) // A suffix that the architecture does not have.
-    return refuse_target(task, &compiler);
+    return refuse_target(task, unit, &compiler);
   if (result == NVRTC_SUCCESS || result == NVRTC_ERROR_COMPILATION) return true;
   const char *log = str_trim(task->arena, build->log ? build->log : "");
   if (result != NVRTC_ERROR_INVALID_OPTION)
     return FAIL_AS(task, FAILURE_ENVIRONMENT, "NVRTC failed with %s. %s", nvrtc.nvrtcGetErrorString(result),
                    log);
-  return strstr(log, "-arch") ? refuse_target(task, &compiler) : FAIL(task, "%s", log);
+  return strstr(log, "-arch") ? refuse_target(task, unit, &compiler) : FAIL(task, "%s", log);
 }
 
 typedef struct {

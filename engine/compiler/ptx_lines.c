@@ -115,6 +115,15 @@ PtxLines ptx_lines_read(Arena *arena, const Source *source, const char *ptx) {
   return reader.lines;
 }
 
+Location ptx_kernel_location(Arena *arena, const Source *source, const char *ptx, const char *symbol) {
+  const char *header = str_printf(arena, ".entry %s(", symbol), *at = ptx;
+  while ((at = strstr(at, header)) && *(at += strcspn(at, ";{")) == ';') continue; // Only a declaration.
+  if (!at || !(at = strstr(at, "\t.loc\t"))) return (Location){0};
+  Reader reader = {.arena = arena};
+  read_files(&reader, source, ptx);
+  return own_location(&reader, read_position(at + strlen("\t.loc\t")));
+}
+
 static void add_callee(Arena *arena, const PtxLine *call, Strings *functions) {
   const char *at = call->start + strlen(call->opcode);
   at += strspn(at, " \t\n");

@@ -15,6 +15,8 @@ typedef LIST(PtxLine) PtxLines;
 
 // Reads text that the assembler has refused, too. Where the source is PTX, the lines are its own.
 PtxLines ptx_lines_read(Arena *arena, const Source *source, const char *ptx);
+// Where the function's own .loc puts its definition.
+Location ptx_kernel_location(Arena *arena, const Source *source, const char *ptx, const char *symbol);
 // Those of a kernel, and of the functions that it calls by name.
 PtxLines ptx_lines_of_kernel(Arena *arena, PtxLines lines, const char *symbol);
 bool ptx_line_mentions(const PtxLine *line, const char *text);

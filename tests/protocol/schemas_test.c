@@ -89,6 +89,9 @@ static json_t *whole_report(void) {
   for (Rule rule = 0; rule < RULE_COUNT; rule++)
     report_add(&report,
                (Finding){.rule = rule, .location = somewhere, .message = "seen", .fix = "mend", .gain = 2});
+  LIST_PUSH(test_arena, &report.targets, {"sm_90", true, kernels});
+  report.listing = &(Listing){"ptx", "k", "ret;", 1};
+  report.output = "k.ptx";
   LIST_PUSH(test_arena, &report.checks, {.buffer = "y", .checked = 2, .wrong = 1, .max_error = 0.5});
   LIST_PUSH(test_arena, &report.checks, {.buffer = "z", .checked = 1, .wrong = 1, .max_error = NAN});
   LIST_PUSH(test_arena, &report.buffers, {.first = "y[0]", .values = str_split(test_arena, "1 nan", ' ')});

@@ -80,7 +80,7 @@ TEST(compile_describes_each_kernel) {
   assert_at(report, "kernels.2.stack_bytes", "200");
   assert_at(report, "kernels.2.spill_bytes", "0");
   assert_contains(dump(report), "twin(int)");
-  assert_contains(dump(report), "twin(float*)");
+  assert_contains(dump(report), "twin(float *)");
 }
 
 static const struct {
