@@ -89,7 +89,8 @@ static bool settle(Sequence *sequence, Block *block, BlockState state) {
 static BlockState run_slice(Sequence *sequence, Block *block) {
   uint64_t before = block->cost;
   block->has_company = sequence->resident_count > 1;
-  BlockState state = block_run(block, SLICE_COST / sequence->resident_count + 1);
+  BlockState state =
+      block_run(block, block->has_company ? SLICE_COST / sequence->resident_count : SLICE_COST);
   if (!is_waiting_long(block, state) && state == BLOCK_WAITING && !block->has_company)
     state = BLOCK_UNFINISHED;
   uint64_t cost = block->cost - before + (uint64_t)block->warp_count * WARP_START_COST * !before;

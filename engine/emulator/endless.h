@@ -17,6 +17,6 @@ typedef struct {
 // with no way out.
 bool endless_try(EndlessTrial *trial);
 // Where the blocks spend their time.
-const Path *endless_place(const Block *blocks, const Warp **warp);
+const Path *endless_place(const Block *blocks, const Warp **where);
 // Whether it is in a loop with no way out, or in a call from one.
 bool endless_is_trapped(const Path *path);

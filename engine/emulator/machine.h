@@ -6,4 +6,4 @@
 
 const Machine *emulator_machine(void);
 // Has it listen to the user's launches from now on; NULL for none.
-void emulator_observe(const Observer *observer);
+void emulator_observe(const Observer *listener);

@@ -85,8 +85,9 @@ void decode_call(Decoder *decoder, int variant) {
                : emit_control(decoder, CONTROL_CALL, NO_TERMS,
                               callee ? NO_TERMS : TERMS(source(decoder, at, PTX_U64)));
   op->detail = arena_copy(decoder->arena, &site, sizeof site);
-  op->site->may_exit = op->run ? str_equal(target->name, "__assertfail") : decoder->image->calls_may_exit;
-  for (size_t i = 0; i < results.count; i++) {
+  op->site->may_exit =
+      callee && op->run ? str_equal(target->name, "__assertfail") : decoder->image->calls_may_exit;
+  for (size_t i = 0; i < site.results.count; i++) {
     const PtxSymbol *symbol = operand_symbol(decoder, &results.items[i]);
     if (is_in_register(symbol))
       move_passed(decoder, &results.items[i], passed_type(symbol), site.results.items[i], true);

@@ -118,7 +118,7 @@ Term special_register(Decoder *decoder, const PtxOperand *operand);
 Term constant(Decoder *decoder, Width width, uint64_t bits);
 static inline Term constant_32(Decoder *decoder, uint32_t bits) { return constant(decoder, WIDTH_32, bits); }
 static inline Term constant_64(Decoder *decoder, uint64_t bits) { return constant(decoder, WIDTH_64, bits); }
-Term constant_of(Decoder *decoder, Constant constant);
+Term constant_of(Decoder *decoder, Constant wanted);
 static inline const Constant *as_constant(const Decoder *decoder, Term term) {
   return term < 0 ? &decoder->constants.items[~term] : NULL;
 }

@@ -36,16 +36,18 @@ static void find_components(Sorter *sorter, int block, int region, Components *c
   int successors[2];
   successors_of(sorter, block, successors);
   for (size_t i = 0; i < 2; i++) {
-    const Node *next = (size_t)successors[i] < sorter->node_count ? &sorter->nodes[successors[i]] : NULL;
-    if (!next || next->region != region) continue;
+    if ((size_t)successors[i] >= sorter->node_count) continue;
+    const Node *next = &sorter->nodes[successors[i]];
+    if (next->region != region) continue;
     if (!next->visited) find_components(sorter, successors[i], region, components);
     if (next->is_on_stack) node->lowest = MIN(node->lowest, next->lowest);
   }
   if (node->lowest != node->visited) return;
   BlockOrder component = {0};
   while (node->is_on_stack) {
-    LIST_PUSH(arena, &component, sorter->stack.items[--sorter->stack.count]);
-    sorter->nodes[*LIST_LAST(component)].is_on_stack = false;
+    int member = sorter->stack.items[--sorter->stack.count];
+    sorter->nodes[member].is_on_stack = false;
+    LIST_PUSH(arena, &component, member);
   }
   LIST_PUSH(arena, components, component);
 }

@@ -60,7 +60,7 @@ void emit_load(Decoder *decoder, AddressOperand address, PtxType type, PtxOperan
   LIST_LAST(decoder->ops)->site->address =
       (AddressUse){USE_READ, address.form.space, address.base, address.offset};
   decoder->image->polls |= address.form.order && may_be_global(address.form.space);
-  for (size_t i = 0; type != PTX_B128 && i < targets.count; i++)
+  for (size_t i = 0; type != PTX_B128 && i < rows.count; i++)
     if (decoder->registers.items[rows.items[i]].is_temporary)
       assign_extended(decoder, &targets.items[i], rows.items[i], type);
 }
