@@ -15,6 +15,8 @@ typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
   X(COMPILE_ERROR, "compile-error")                                                                          \
   X(COMPILE_WARNING, "compile-warning")                                                                      \
   X(TEMPLATE_KERNEL, "template-kernel")                                                                      \
+  X(MISSING_HEADER, "missing-header")                                                                        \
+  X(COMPILER, "compiler")                                                                                    \
   X(TARGET, "target")                                                                                        \
   X(LAUNCH_SCRIPT, "launch-script")                                                                          \
   X(LAUNCH_CONFIG, "launch-config")                                                                          \

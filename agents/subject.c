@@ -1,6 +1,7 @@
 #include "agents/subject.h"
 
 #include "agents/compile_rules.h"
+#include "agents/source_rules.h"
 #include "engine/compiler/ptx_source.h"
 
 #include <stdlib.h>
@@ -67,6 +68,19 @@ static bool apply_settings(Subject *subject) {
                         : str_printf(arena, "those are: %.600s",
                                      names.count ? str_join(arena, names, ", ") : "none"));
   }
+  return true;
+}
+
+// The script may name types and constants that only host code uses.
+static bool settle_source(Subject *subject) {
+  Arena *arena = subject->task->arena;
+  Program *program = &subject->program;
+  if (!apply_settings(subject)) return false;
+  Text wanted = {arena};
+  text_printf(&wanted, "%s\n%s", program->has_script ? program->script.text : "",
+              subject->request->kernel ? subject->request->kernel : "");
+  FOR_EACH (setting, subject->request->set) text_printf(&wanted, "\n%s", setting->value);
+  source_keep_device_code(arena, &program->source, wanted.data);
   return true;
 }
 
@@ -175,6 +189,7 @@ static bool build(Subject *subject, bool (*make)(Task *, Program *), bool needs_
                          .message = str_printf(task->arena, "compiled for %s, since the source uses %s",
                                                subject->report->target, subject->target_reason)});
   report_diagnostics(subject->report, program);
+  report_source(subject->report, program);
   return true;
 }
 
@@ -189,7 +204,7 @@ static bool set_script_aside(Subject *subject) {
 
 bool subject_compile(Subject *subject) {
   if (!load_source(subject) || !(load_script(subject) || set_script_aside(subject)) ||
-      !apply_settings(subject) || !choose_target(subject, false))
+      !settle_source(subject) || !choose_target(subject, false))
     return false;
   return build(subject, program_compile, false) ||
          (set_script_aside(subject) && build(subject, program_compile, false));
@@ -208,7 +223,7 @@ bool subject_plan(Subject *subject) {
         "scale<<<ceil_div(n, 256), 256>>>(y, x, n);\n"
         "expect y[i] = 2 * x[i];\n"
         "*/");
-  return apply_settings(subject) && choose_target(subject, true) && build(subject, program_plan, true);
+  return settle_source(subject) && choose_target(subject, true) && build(subject, program_plan, true);
 }
 
 bool report_interruption(Task *task, Report *report) {

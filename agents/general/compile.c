@@ -3,6 +3,7 @@
 #include "agents/general/output.h"
 #include "agents/general/show.h"
 #include "agents/general/targets.h"
+#include "agents/source_rules.h"
 
 enum { MOST_TARGETS = 16 };
 
@@ -31,7 +32,7 @@ static bool compile_subject(Subject *subject) {
   if (request->kernel && !kernels->count)
     return FAIL(task, "`%s` is not a __global__ function with a body", request->kernel);
   FOR_EACH (kernel, *kernels) report_spills(report, kernel);
-  if (!request->kernel) report_unused_templates(report, program);
+  if (!request->kernel) report_unused_templates(report, program), report_absent_kernels(report, program);
   report->kernels = kernels;
   report->summary = str_printf(task->arena, "%s compiles for %s: %s", program->source.files.items->label,
                                report->target, str_count(task->arena, kernels->count, "kernel"));

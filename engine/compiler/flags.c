@@ -34,12 +34,12 @@ static const FlagRule rules[] = {
     {"-restrict --restrict", FLAG_PASSED, "-restrict", NULL},
     {"--extra-device-vectorization -extra-device-vectorization", FLAG_PASSED, "-extra-device-vectorization",
      NULL},
-    {"--expt-relaxed-constexpr -expt-relaxed-constexpr -default-device", FLAG_PASSED, "-default-device",
-     NULL},
+    {"-rdc --relocatable-device-code", FLAG_PASSED, "-rdc", "true false"},
     {"-w --disable-warnings", FLAG_PASSED, "-w", NULL},
     {"-diag-suppress --diag-suppress", FLAG_PASSED, "-diag-suppress", "#"},
     {"-Xptxas --ptxas-options", FLAG_PASSED, "-Xptxas", "-v -O0 -O1 -O2 -O3 -dlcm=ca -dlcm=cg -dlcm=cs"},
-    {"-O0 -O1 -O2 -O3 -g -lineinfo --generate-line-info -Wall --extended-lambda --expt-extended-lambda",
+    {"-O0 -O1 -O2 -O3 -g -lineinfo --generate-line-info -Wall --extended-lambda --expt-extended-lambda "
+     "--expt-relaxed-constexpr -expt-relaxed-constexpr",
      FLAG_IGNORED, NULL, NULL},
 };
 
@@ -102,7 +102,10 @@ static void apply(Arena *arena, Flags *flags, const FlagRule *rule, const char *
     undefine(flags, value);
     LIST_PUSH(arena, &flags->defines, value);
     break;
-  case FLAG_UNDEFINE: undefine(flags, value); break;
+  case FLAG_UNDEFINE:
+    undefine(flags, value);
+    LIST_PUSH(arena, &flags->undefined, value);
+    break;
   case FLAG_TARGET: flags->target = str_equal(value, "native") ? NULL : value; break;
   }
 }
@@ -121,4 +124,15 @@ bool flags_parse(Task *task, Strings words, const char *workspace, Flags *flags)
     apply(task->arena, flags, rule, value, workspace);
   }
   return true;
+}
+
+void flags_add_defaults(Arena *arena, Flags *flags, Flags *defaults) {
+  FOR_EACH (name, flags->undefined) undefine(defaults, *name);
+  FOR_EACH (define, flags->defines) undefine(defaults, *define);
+  FOR_EACH (define, defaults->defines) LIST_PUSH(arena, &flags->defines, *define);
+  FOR_EACH (directory, defaults->include_directories)
+    LIST_PUSH(arena, &flags->include_directories, *directory);
+  FOR_EACH (option, flags->options)
+    if (str_starts(*option, "-std=")) return;
+  FOR_EACH (option, defaults->options) LIST_PUSH(arena, &flags->options, *option);
 }

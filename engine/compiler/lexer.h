@@ -18,6 +18,7 @@ typedef struct {
   TokenKind kind;
   bool starts_line;  // Lines joined by a backslash count as one.
   bool in_directive; // From the # to the end of its line.
+  bool is_aside;     // See items_set_aside.
 } Token;
 
 typedef LIST(Token) Tokens;

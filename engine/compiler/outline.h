@@ -2,7 +2,7 @@
 // #if are listed, so this says what to ask the compiler, never what is true.
 #pragma once
 
-#include "engine/compiler/lexer.h"
+#include "engine/compiler/items.h"
 
 typedef enum {
   DECLARED_MACRO,
@@ -24,6 +24,7 @@ typedef struct {
   Span whole;      // From the declaration's first token; a kernel's ends after its parameters.
   Span value;      // A macro's replacement, or what follows the = of a constant, an enumerator or an alias.
   Span parameters; // Inside the parentheses of a kernel or a function macro.
+  Span template_parameters; // Of a kernel.
 } Declaration;
 
 typedef struct {
@@ -32,7 +33,7 @@ typedef struct {
 
 // Adds one file's declarations. `in_body[i]` becomes true where token i is inside the body of a device
 // function that no type or constant can depend on.
-void outline_add_file(Arena *arena, Outline *outline, int file, Tokens tokens, bool *in_body);
+void outline_add_file(Arena *arena, Outline *outline, int file, Tokens tokens, Items items, bool *in_body);
 // The last declaration of `name`, or NULL.
 const Declaration *outline_find(const Outline *outline, const char *name);
 

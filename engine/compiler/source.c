@@ -2,32 +2,33 @@
 
 #include "engine/base/files.h"
 #include "engine/base/toolkit.h"
+#include "engine/compiler/compile_commands.h"
+#include "engine/compiler/headers.h"
+#include "engine/compiler/host_code.h"
+#include "engine/compiler/instances.h"
 #include "engine/compiler/ptx_source.h"
 
 #include <ctype.h>
 
 enum { MAIN_FILE, DEFINES_FILE, MOST_FILES = 4096 };
 
-static const char DEFINES_PATH[] = "/cuda-mcp/flags";
-static const char IMPLICIT_HEADER[] = "kernels/standins/implicit.h";
-static const char C_LIBRARY_HEADER[] = "kernels/standins/c_library.h";
-static const char C_LIBRARY_NAMES[] =
-    "assert.h float.h inttypes.h limits.h math.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h "
-    "cassert cfloat cinttypes climits cmath cstddef cstdint cstdio cstdlib cstring";
-
 static SourceFile lex_file(Arena *arena, const char *path, const char *label, const char *text) {
   Lexed lexed = lex(arena, text, 1, 1);
+  items_set_aside(arena, lexed.tokens);
   return (SourceFile){.path = path,
                       .label = label,
                       .text = text,
                       .lexed = lexed,
+                      .items = items_read(arena, (Span){lexed.tokens.items, LIST_LAST(lexed.tokens)}),
+                      .is_dropped = NEW_ARRAY(arena, bool, lexed.tokens.count),
                       .in_body = NEW_ARRAY(arena, bool, lexed.tokens.count),
                       .replacements = NEW_ARRAY(arena, const char *, lexed.tokens.count)};
 }
 
 static void add_file(Arena *arena, Source *source, const char *path, const char *label, const char *text) {
   SourceFile file = lex_file(arena, path, label, text);
-  outline_add_file(arena, &source->outline, (int)source->files.count, file.lexed.tokens, file.in_body);
+  outline_add_file(arena, &source->outline, (int)source->files.count, file.lexed.tokens, file.items,
+                   file.in_body);
   LIST_PUSH(arena, &source->files, file);
 }
 
@@ -61,35 +62,55 @@ static const char *find_include(Arena *arena, const Source *source, const char *
   return file_is_regular(path) ? path_real(arena, path) : NULL;
 }
 
-static bool follow_include(Task *task, Source *source, SourceFile file, Span operand) {
+static bool follow_include(Task *task, Source *source, Include include) {
   Arena *arena = task->arena;
+  const SourceFile file = source->files.items[include.file];
+  Span operand = {include.directive.first + 2, include.directive.end};
   bool is_quoted = operand.first->kind == TOKEN_STRING;
   if (!is_quoted && !token_is(operand.first, "<")) return source->reads_disk = true;
-  const char *start = operand.first->start + 1, *name = str_copy(arena, start, strcspn(start, "\">\n"));
+  const char *start = operand.first->start + 1,
+             *name = include.name = str_copy(arena, start, strcspn(start, "\">\n"));
   const char *beside = path_directory(arena, path_join(arena, source->workspace, file.label));
   const char *path = find_include(arena, source, is_quoted ? beside : NULL, name), *text;
   // The compiler would look beside a symbolic link's target, and the cache would not know what it found.
   if (!path && is_quoted) path = find_include(arena, source, path_directory(arena, file.path), name);
-  if (path && str_starts(path, toolkit_find()->include)) return true;
-  const char *included = path ? compiler_path(arena, path) : C_LIBRARY_HEADER;
-  if (path || str_is_in(name, C_LIBRARY_NAMES))
+  if (path && !str_starts(path, toolkit_find()->include)) {
+    const char *included = compiler_path(arena, path), *label = path_relative(source->workspace, path);
     replace(&file, operand, str_printf(arena, "\"%s\"", included));
-  if (!path || source_file_at(source, included)) return true;
-  if (source->files.count == MOST_FILES) return FAIL(task, "the source includes over %d files", MOST_FILES);
-  const char *label = path_relative(source->workspace, path);
-  if (!file_read_text(task, path, label, MOST_SOURCE_BYTES, &text)) return false;
-  add_file(arena, source, included, label, text);
+    if (!source_file_at(source, included)) {
+      if (source->files.count == MOST_FILES)
+        return FAIL(task, "the source includes over %d files", MOST_FILES);
+      if (!file_read_text(task, path, label, MOST_SOURCE_BYTES, &text)) return false;
+      add_file(arena, source, included, label, text);
+      LIST_LAST(source->files)->is_included = true;
+    }
+    include.target = (int)(source_file_at(source, included) - source->files.items);
+  }
+  LIST_PUSH(arena, &source->includes, include);
   return true;
 }
 
-static bool follow_includes(Task *task, Source *source, SourceFile file) {
-  FOR_EACH (token, file.lexed.tokens) {
+static bool is_include_guard(const Token *hash) {
+  const Token *next = directive_end(hash);
+  return token_is(hash + 1, "ifndef") && next->in_directive && token_is(next + 1, "define") &&
+         tokens_equal(hash + 2, next + 2);
+}
+
+static bool follow_includes(Task *task, Source *source, int index) {
+  const Tokens tokens = source->files.items[index].lexed.tokens;
+  int conditions = 0;
+  FOR_EACH (include, source->includes) conditions |= include->target == index && include->is_conditional;
+  FOR_EACH (token, tokens) {
     if (!token->in_directive) continue;
     if (token_is(token, "__has_include") && token_is(token + 1, "("))
       source->reads_disk |= source->flags.include_directories.count || !token_is(token + 2, "<");
-    if (!token->starts_line || !token_is(token + 1, "include")) continue;
-    Span operand = {token + 2, directive_end(token)};
-    if (operand.first < operand.end && !follow_include(task, source, file, operand)) return false;
+    if (!token->starts_line) continue;
+    if (token != tokens.items || !is_include_guard(token))
+      conditions += token_is_in(token + 1, "if ifdef ifndef") - token_is(token + 1, "endif");
+    Span directive = {token, directive_end(token)};
+    if (token_is(token + 1, "include") && token + 2 < directive.end &&
+        !follow_include(task, source, (Include){index, -1, directive, .is_conditional = conditions > 0}))
+      return false;
   }
   return true;
 }
@@ -120,9 +141,11 @@ bool source_load(Task *task, const char *workspace, const char *path, const char
   bool is_ptx = str_ends(full, ".ptx") || text_is_ptx(text);
   (is_ptx ? add_ptx_file : add_file)(arena, source, compiler_path(arena, real ? real : full),
                                      path_relative(workspace, full), text);
-  add_file(arena, source, DEFINES_PATH, "flags", defines_text(arena, flags.defines));
+  if (!is_ptx && !compile_commands_apply(task, workspace, path && real ? real : full, &source->flags))
+    return false;
+  add_file(arena, source, DEFINES_PATH, "flags", defines_text(arena, source->flags.defines));
   for (size_t i = 0; i < source->files.count; i++)
-    if (!follow_includes(task, source, source->files.items[i])) return false;
+    if (!follow_includes(task, source, (int)i)) return false;
   return true;
 }
 
@@ -183,10 +206,19 @@ Strings source_settable_names(Arena *arena, const Source *source) {
   return names;
 }
 
+void source_keep_device_code(Arena *arena, Source *source, const char *wanted) {
+  if (source_is_ptx(source)) return;
+  source->instances = instances_find(arena, source, &source->other_instances);
+  host_code_remove(arena, source,
+                   str_printf(arena, "%s\n%s", str_join(arena, source->instances, "\n"), wanted));
+  headers_choose(arena, source);
+}
+
 bool source_has_string(const Source *source, const char *text) {
   FOR_EACH (file, source->files)
     FOR_EACH (token, file->lexed.tokens)
-      if (token->kind == TOKEN_STRING && memmem(token->start, (size_t)token->length, text, strlen(text)))
+      if (token->kind == TOKEN_STRING && !file->is_dropped[token - file->lexed.tokens.items] &&
+          memmem(token->start, (size_t)token->length, text, strlen(text)))
         return true;
   return false;
 }
@@ -209,93 +241,4 @@ const char *source_line_text(Arena *arena, const Source *source, Location locati
     return str_trim(arena, str_copy(arena, at, strcspn(at, "\n")));
   }
   return "";
-}
-
-static int count_newlines(const Token *token) {
-  int count = 0;
-  for (int i = 0; i < token->length; i++) count += token->start[i] == '\n';
-  return count;
-}
-
-static void add_token(Text *text, const Token *token, const char *replacement) {
-  if (replacement)
-    text_add(text, replacement);
-  else
-    text_add_bytes(text, token->start, (size_t)token->length);
-}
-
-// Comments are left out, so editing one, the launch script included, does not cost a compile.
-static const char *render_whole(Arena *arena, const SourceFile *file) {
-  Text text = {arena};
-  int line = 1;
-  const Token *tokens = file->lexed.tokens.items;
-  for (const Token *token = tokens; token->kind != TOKEN_END; token++) {
-    int gap = token->column - 1;
-    if (token > tokens && token->line == token[-1].line) gap -= token[-1].column + token[-1].length - 1;
-    for (; line < token->line; line++)
-      text_add(&text, token->in_directive && !token->starts_line ? " \\\n" : "\n");
-    text_repeat(&text, ' ', (size_t)gap);
-    const char *replacement = file->replacements[token - tokens];
-    add_token(&text, token, replacement);
-    if (!replacement) line += count_newlines(token);
-  }
-  text_add(&text, "\n");
-  return text.data;
-}
-
-// `const float` is not a constant expression in C++, but the script may look it up as one.
-static bool *tokens_needing_constexpr(Arena *arena, const Source *source, int file) {
-  Tokens tokens = source->files.items[file].lexed.tokens;
-  bool *marks = NEW_ARRAY(arena, bool, tokens.count);
-  FOR_EACH (declaration, source->outline.declarations) {
-    if (declaration->kind != DECLARED_CONSTANT || declaration->file != file) continue;
-    Span head = {declaration->whole.first, declaration->at};
-    const Token *word = span_find(head, "const");
-    if (word && !span_find(head, "constexpr extern volatile * &")) marks[word - tokens.items] = true;
-  }
-  return marks;
-}
-
-static const char *render_skeleton(Arena *arena, const Source *source, int index) {
-  const SourceFile *file = &source->files.items[index];
-  const Token *tokens = file->lexed.tokens.items;
-  const bool *needs_constexpr = tokens_needing_constexpr(arena, source, index);
-  Text text = {arena};
-  bool was_directive = false;
-  for (size_t i = 0; tokens[i].kind != TOKEN_END; i++) {
-    const Token *token = &tokens[i];
-    bool is_pragma = token->in_directive && token->starts_line && token_is(token + 1, "pragma");
-    if (is_pragma && token_is_in(token + 2, "unroll nounroll")) {
-      i = (size_t)(directive_end(token) - tokens) - 1;
-      continue;
-    }
-    if (file->in_body[i]) continue;
-    if (token->starts_line && (token->in_directive || was_directive))
-      text_add(&text, "\n");
-    else if (i && !token_touches_previous(token))
-      text_add(&text, " ");
-    add_token(&text, token, needs_constexpr[i] ? "constexpr" : file->replacements[i]);
-    was_directive = token->in_directive;
-  }
-  text_add(&text, "\n");
-  return text.data;
-}
-
-Unit source_unit(Arena *arena, const Source *source, Target target, Rendering rendering) {
-  Unit unit = {.reads_disk = source->reads_disk};
-  LIST_PUSH(arena, &unit.options, str_printf(arena, "-arch=%s", target_name(arena, target)));
-  LIST_PUSH(arena, &unit.options, str_printf(arena, "-include=%s", IMPLICIT_HEADER));
-  for (int i = 0; i < (int)source->files.count; i++) {
-    const SourceFile *file = &source->files.items[i];
-    const char *text =
-        rendering == RENDER_WHOLE ? render_whole(arena, file) : render_skeleton(arena, source, i);
-    LIST_PUSH(arena, &unit.files, {file->path, text});
-    if (i != MAIN_FILE && str_starts(file->path, DEFINES_PATH))
-      LIST_PUSH(arena, &unit.options, str_printf(arena, "-include=%s", file->path));
-  }
-  unit_add_embedded(arena, &unit, "kernels/standins/");
-  FOR_EACH (option, source->flags.options) LIST_PUSH(arena, &unit.options, *option);
-  FOR_EACH (directory, source->flags.include_directories)
-    LIST_PUSH(arena, &unit.options, str_printf(arena, "-I%s", *directory));
-  return unit;
 }

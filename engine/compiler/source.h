@@ -3,27 +3,57 @@
 
 #include "engine/arch/arch.h"
 #include "engine/compiler/flags.h"
-#include "engine/compiler/outline.h"
+#include "engine/compiler/names.h"
 #include "engine/compiler/unit.h"
 
 enum { MOST_SOURCE_BYTES = 16 << 20 };
+
+// The files that define what -D and `set` give have paths that start with this.
+#define DEFINES_PATH "/cuda-mcp/flags"
 
 typedef struct {
   const char *path;  // Absolute: the name that the compiler sees.
   const char *label; // The name that the user sees.
   const char *text;
   Lexed lexed;
+  Items items;
+  bool is_included, is_needed;
+  bool *is_dropped;          // For each token: it is host code, or nothing needs it.
   bool *in_body;             // For each token; see outline_add_file.
   const char **replacements; // For each token: NULL keeps it, "" drops it.
 } SourceFile;
 
+typedef enum {
+  INCLUDE_KEPT,
+  INCLUDE_HOISTED, // Into the prelude.
+  INCLUDE_DROPPED,
+  INCLUDE_MISSING, // Dropped, though it is not known to be for the host.
+} IncludeFate;
+
+typedef struct {
+  int file, target; // The one that has it, and the user's file that it names or -1.
+  Span directive;
+  const char *name;
+  bool is_conditional; // Beyond an include guard.
+  IncludeFate fate;
+} Include;
+
 typedef struct {
   LIST(SourceFile) files; // The main file, the -D flags written as a header, then the included files.
+  LIST(Include) includes;
   Outline outline;
   Flags flags;
   const char *workspace;
   Tokens ptx;      // The main file's, if it is PTX. As C++ it is then empty, and its outline has its kernels.
   bool reads_disk; // An #include's name comes from a macro, so only the compiler can follow it.
+
+  // Set by source_keep_device_code.
+  Names names;
+  Strings instances,
+      other_instances; // Of template kernels, from its own launches: those to compile, and the rest.
+  const char *prelude;
+  bool has_host_code, launches_on_device;
+  bool needs_nvcc; // It keeps the system's own headers, and gets no stand-ins.
 } Source;
 
 static inline bool source_is_ptx(const Source *source) { return source->ptx.count; }
@@ -43,6 +73,10 @@ bool source_set(Arena *arena, Source *source, const char *name, const char *valu
 // Defines a macro that the source does not.
 void source_define(Arena *arena, Source *source, const char *name, const char *value);
 Strings source_settable_names(Arena *arena, const Source *source);
+
+// Takes out the host code, apart from the types and constants that `wanted`, some C++ text, names. It comes
+// after any `set`, and before the source is rendered.
+void source_keep_device_code(Arena *arena, Source *source, const char *wanted);
 
 // Whether some string, as in inline assembly, holds `text`.
 bool source_has_string(const Source *source, const char *text);

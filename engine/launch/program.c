@@ -4,6 +4,7 @@
 #include "engine/compiler/compile.h"
 #include "engine/compiler/cubin.h"
 #include "engine/compiler/diagnostics.h"
+#include "engine/compiler/nvcc.h"
 #include "engine/launch/textures.h"
 
 enum { MOST_PASSES = 64 };
@@ -96,10 +97,22 @@ static bool find_ptx_symbols(Builder *builder) {
   return true;
 }
 
+// NVRTC can crash on instantiating a template whose signature has an error, which it reports if it is not
+// asked to.
+static bool await_kernel_code(Builder *builder) {
+  Task *task = builder->task;
+  if (compile_finish(task, &builder->kernel_code)) return true;
+  if (task->failure.kind != FAILURE_CRASH || !builder->names.count) return false;
+  Failure crash = task_take_failure(task);
+  if (!start_kernel_code(builder, (Strings){0}) || !compile_finish(task, &builder->kernel_code)) return false;
+  if (builder->kernel_code.build.ok) task->failure = crash;
+  return !builder->kernel_code.build.ok;
+}
+
 static bool finish_kernel_code(Builder *builder) {
   Program *program = builder->program;
   Arena *arena = builder->task->arena;
-  if (!compile_finish(builder->task, &builder->kernel_code)) return false;
+  if (!await_kernel_code(builder)) return false;
   program->build = builder->kernel_code.build;
   const char *complaint = program->build.ok ? NULL : complaint_about_names(arena, &program->build);
   if (complaint)
@@ -118,10 +131,29 @@ static bool finish(Builder *builder, bool ok) {
   return ok;
 }
 
-bool program_compile(Task *task, Program *program) {
+// The instances were found without preprocessing, so some may be in an #if that is off, or lack deduced
+// arguments. Those that the compiler does not take as names are left out; an error inside one is the
+// source's.
+static bool compile_own_instances(Builder *builder) {
+  Task *task = builder->task;
+  for (Strings names = builder->program->source.instances, rest = {0};; names = rest, rest = (Strings){0}) {
+    if (!start_kernel_code(builder, names) || !await_kernel_code(builder)) return false;
+    const Build *build = &builder->kernel_code.build;
+    if (build->ok || !names.count || !complaint_about_names(task->arena, build))
+      return finish_kernel_code(builder);
+    FOR_EACH (name, names)
+      if (!strstr(build->log, str_printf(task->arena, "nv_mangled_name %s\n", *name)))
+        LIST_PUSH(task->arena, &rest, *name);
+    if (rest.count == names.count) rest.count = 0;
+  }
+}
+
+static bool compile_once(Task *task, Program *program) {
   Builder builder = {task, program};
   Strings names = {0};
   if (program->options.kernel) LIST_PUSH(task->arena, &names, program->options.kernel);
+  if (!program->has_script && !names.count && program->source.instances.count)
+    return finish(&builder, compile_own_instances(&builder));
   bool started =
       program->has_script && !names.count ? start_from_script(&builder) : start_kernel_code(&builder, names);
   return finish(&builder, started && finish_kernel_code(&builder));
@@ -191,7 +223,45 @@ static bool build_plan(Builder *builder) {
   return link_plan(builder);
 }
 
-bool program_plan(Task *task, Program *program) {
+static bool plan_once(Task *task, Program *program) {
   Builder builder = {task, program};
   return finish(&builder, build_plan(&builder));
 }
+
+// Returns how many there are.
+static size_t first_error(Arena *arena, const Build *build, Diagnostic *first) {
+  Diagnostics diagnostics = diagnostics_read(arena, build);
+  size_t count = 0;
+  FOR_EACH (diagnostic, diagnostics)
+    if (diagnostic->is_error && !count++) *first = *diagnostic;
+  return count;
+}
+
+// Whether the error may come from a header that NVRTC was not given.
+static bool may_need_nvcc(const Source *source, const Diagnostic *error) {
+  bool lacks_header = false;
+  FOR_EACH (include, source->includes)
+    lacks_header |= include->target < 0 && include->fate != INCLUDE_HOISTED;
+  bool is_syntax = str_starts(error->message, "expected ") || str_starts(error->message, "extra text");
+  return lacks_header && error->places.count && !is_syntax && nvcc_is_installed();
+}
+
+// If nvcc fails too, the compiler with fewer errors has stumbled over less that is not the user's fault.
+static bool with_either_compiler(Task *task, Program *program, bool (*make)(Task *, Program *)) {
+  Diagnostic error = {0};
+  program->source.needs_nvcc = false;
+  if (!make(task, program)) return false;
+  size_t errors = program->build.ok ? 0 : first_error(task->arena, &program->build, &error);
+  if (!errors || !may_need_nvcc(&program->source, &error)) return true;
+  Program second = *program;
+  second.source.needs_nvcc = true, second.nvrtc_complaint = error.message;
+  task_announce(task, "compiling with nvcc");
+  if (!make(task, &second)) return task->failure.kind == FAILURE_ENVIRONMENT && task_take_failure(task).kind;
+  if (second.build.ok || first_error(task->arena, &second.build, &error) < errors) *program = second;
+  return true;
+}
+
+bool program_compile(Task *task, Program *program) {
+  return with_either_compiler(task, program, compile_once);
+}
+bool program_plan(Task *task, Program *program) { return with_either_compiler(task, program, plan_once); }

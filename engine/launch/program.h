@@ -13,6 +13,7 @@ typedef struct {
   bool is_emulated; // Then the engine's own kernels need not be assembled.
 
   // Made by the functions below. With a source that does not compile they succeed, and set only `build`.
+  const char *nvrtc_complaint; // Why the source went to nvcc, if it did.
   Build build;
   Kernels kernels;
   Plan plan;

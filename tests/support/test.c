@@ -44,7 +44,8 @@ const char *program_path(void) {
 
 const char *scratch_file(const char *name, const char *text) {
   const char *path = path_join(&arena, scratch, name);
-  mkdir(path_directory(&arena, path), 0700);
+  for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/'))
+    mkdir(path_join(&arena, scratch, str_copy(&arena, name, (size_t)(slash - name))), 0700);
   if (text)
     require(file_replace(path, (Bytes){(const uint8_t *)text, strlen(text)}), "cannot write %s", path);
   return path;

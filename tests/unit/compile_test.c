@@ -43,8 +43,7 @@ static const struct {
 };
 
 TEST_TABLE(compile_error, errors) {
-  json_t *report = compile(row->source, "'flags':['-default-device']"),
-         *finding = finding_of(report, "compile-error");
+  json_t *report = compile(row->source, ""), *finding = finding_of(report, "compile-error");
   assert_at(report, "verdict", "fail");
   assert_at(finding, "file", "source.cu");
   assert_at(finding, "line", row->line);

@@ -11,6 +11,7 @@ static Source source_of(const char *text) {
   Task *task = new_task();
   require(source_load(task, scratch_file("", NULL), NULL, text, (Flags){0}, &source), "%s",
           task->failure.message);
+  source_keep_device_code(test_arena, &source, "");
   return source;
 }
 
@@ -54,7 +55,7 @@ TEST(outline_lists_what_is_at_file_level) {
   }
   assert_string_equal(text.data,
                       "macro A=(1); macro() F=x; constant B=f(1, 2); constant C=3; constant D=4, 5; type E; "
-                      "enumerator G=max(1, H); enumerator I; type S; type T; type U=T *; kernel k; kernel k; "
+                      "enumerator G=max(1, H); enumerator I; type S; type T; type U=T *; kernel k; "
                       "namespace n; template n::t; kernel c");
 }
 

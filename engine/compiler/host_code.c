@@ -1,0 +1,352 @@
+#include "engine/compiler/host_code.h"
+
+#include "engine/compiler/headers.h"
+
+#include <ctype.h>
+
+enum { MOST_MACRO_DEPTH = 8 };
+
+static const char DEVICE_WORDS[] = "__device__ __global__ __constant__ __shared__ __managed__";
+
+typedef enum {
+  ROLE_HOST,
+  ROLE_SUPPORT, // A type, a constant or a constexpr function: kept if device code needs it.
+  ROLE_DEVICE,
+  ROLE_ALWAYS, // A kernel, or what has no name by which to need it.
+} Role;
+
+// One item at file level, and what is decided about it.
+typedef struct Part {
+  const Item *item;
+  SourceFile *file;
+  Role role;
+  bool is_kept;
+} Part;
+
+typedef struct {
+  Arena *arena;
+  Source *source;
+  Names *names;
+  LIST(Part *) parts;
+  LIST(Name *) unvisited;
+  bool pastes_names; // Some macro that is used has ##, so any name may be needed.
+} Stripper;
+
+// Libraries mark their device functions with macros such as C10_HOST_DEVICE.
+static bool looks_like_device_macro(const Token *token) {
+  for (int i = 0; i < token->length; i++)
+    if (islower((unsigned char)token->start[i])) return false;
+  return token->length > 6 && memcmp(token->start + token->length - 7, "_DEVICE", 7) == 0;
+}
+
+// Whether the span has one of the words, itself or through the source's macros.
+static bool mentions(Stripper *stripper, Span span, const char *words, int depth) {
+  FOR_TOKENS (token, span) {
+    if (token->kind != TOKEN_NAME && !token_is(token, "<<<")) continue;
+    if (token_is_in(token, words)) return true;
+    const Name *name = name_of(stripper->names, token);
+    FOR_EACH (macro, name->macros)
+      if (depth < MOST_MACRO_DEPTH && !(token >= (*macro)->whole.first && token < (*macro)->whole.end) &&
+          mentions(stripper, (*macro)->value, words, depth + 1))
+        return true;
+  }
+  return false;
+}
+
+static bool is_marked_device(Stripper *stripper, Span span) {
+  FOR_TOKENS (token, span)
+    if (token->kind == TOKEN_NAME && looks_like_device_macro(token) &&
+        !name_of(stripper->names, token)->macros.count)
+      return true;
+  return mentions(stripper, span, DEVICE_WORDS, 0);
+}
+
+// Up to the parameters or the value, where a host function may have a device lambda, and `const` means
+// nothing.
+static Span specifiers_of(const Item *item) {
+  const Token *end = item->parameters ? item->parameters : span_find_outside_brackets(item->head, "=");
+  return (Span){item->head.first, end ? end : item->head.end};
+}
+
+static bool is_function_declaration(const Item *item) {
+  return item->parameters && !span_find_outside_brackets(specifiers_of(item), "= typedef using") &&
+         !(item->parameters[1].kind == TOKEN_NUMBER);
+}
+
+static Role role_of(Stripper *stripper, const Item *item, int depth);
+
+// What a macro declares decides for its calls. One that the source does not define is some host library's.
+static Role role_of_call(Stripper *stripper, const Item *call, int depth) {
+  const Name *name = name_of(stripper->names, call->name);
+  if (is_marked_device(stripper, call->head)) return ROLE_ALWAYS;
+  if (!name->macros.count || call->body.first || depth == MOST_MACRO_DEPTH) return ROLE_HOST;
+  FOR_EACH (macro, name->macros) {
+    Items items = items_read(stripper->arena, (*macro)->value);
+    FOR_EACH (item, items)
+      if (role_of(stripper, item, depth + 1) == ROLE_HOST &&
+          (item->body.first || item->kind == ITEM_MACRO_CALL || token_is(item->whole.end - 1, ";") ||
+           (item == items.items && token_is(call->whole.end - 1, ";"))))
+        return ROLE_HOST;
+  }
+  return ROLE_ALWAYS;
+}
+
+static Role role_of_statement(Stripper *stripper, const Item *item) {
+  Span head = item->head, specifiers = specifiers_of(item);
+  if (head.first == head.end) return ROLE_SUPPORT;
+  if (token_is_in(head.first, "using typedef namespace static_assert")) return ROLE_SUPPORT;
+  bool is_instantiation = token_is(head.first, "template") ||
+                          (token_is(head.first, "extern") && token_is(head.first + 1, "template"));
+  if (is_marked_device(stripper, specifiers))
+    return is_instantiation || mentions(stripper, specifiers, "__global__", 0) ? ROLE_ALWAYS : ROLE_DEVICE;
+  if (is_instantiation) return ROLE_HOST;
+  if (mentions(stripper, specifiers, "constexpr concept", 0)) return ROLE_SUPPORT;
+  if (token_is_in(head.first, "struct class union enum") && !item->parameters && head.end - head.first <= 3 &&
+      (head.end - head.first == 2 || token_is(head.first, "enum")))
+    return ROLE_SUPPORT;
+  // Device code can use a constant's value, but cannot index a constant array or follow a pointer.
+  bool is_constant =
+      mentions(stripper, specifiers, "const", 0) && !span_find_outside_brackets(specifiers, "[ * & extern");
+  return is_constant && !(is_function_declaration(item) && !span_find(specifiers, "dim3")) ? ROLE_SUPPORT
+                                                                                           : ROLE_HOST;
+}
+
+static Role role_of(Stripper *stripper, const Item *item, int depth) {
+  // A missing semicolon or brace must not hide the kernel that follows.
+  if (span_find(item->whole, "__global__")) return ROLE_ALWAYS;
+  switch (item->kind) {
+  case ITEM_NAMESPACE: return ROLE_ALWAYS;
+  case ITEM_MACRO_CALL: return role_of_call(stripper, item, depth);
+  case ITEM_STATEMENT: return role_of_statement(stripper, item);
+  case ITEM_FUNCTION: break;
+
+  default:
+    return mentions(stripper, item->whole, "__global__", 0) ? ROLE_ALWAYS
+           : is_marked_device(stripper, item->whole)        ? ROLE_DEVICE
+                                                            : ROLE_SUPPORT;
+  }
+  Span specifiers = specifiers_of(item);
+  if (mentions(stripper, specifiers, "__global__", 0)) return ROLE_ALWAYS;
+  if (is_marked_device(stripper, specifiers)) return ROLE_DEVICE;
+  return mentions(stripper, specifiers, "constexpr consteval", 0) ? ROLE_SUPPORT : ROLE_HOST;
+}
+
+// A macro that opens or closes a namespace has no semicolon, and so seems to be part of the next item.
+static bool is_bracket_macro(Stripper *stripper, const Token *token) {
+  if (token->kind != TOKEN_NAME || !token->starts_line || !token[1].starts_line) return false;
+  FOR_EACH (macro, name_of(stripper->names, token)->macros) {
+    const Token *open = span_find((*macro)->value, "{"), *close = span_find((*macro)->value, "}");
+    if (!open != !close) return true;
+  }
+  return false;
+}
+
+static void drop(Stripper *stripper, SourceFile *file, Span span) {
+  const Token *first = span.first;
+  while (span.first < span.end && is_bracket_macro(stripper, span.first)) span.first++;
+  FOR_TOKENS (token, span) {
+    bool is_pragma = token->in_directive && token->starts_line && token_is(token + 1, "pragma");
+    for (const Token *end = is_pragma ? directive_end(token) - 1 : token; token < end; token++)
+      file->is_dropped[token - file->lexed.tokens.items] = true;
+    file->is_dropped[token - file->lexed.tokens.items] |=
+        is_pragma || !token->in_directive || first->in_directive;
+  }
+}
+
+static void drop_host_members(Stripper *stripper, SourceFile *file, const Item *record) {
+  FOR_EACH (member, record->members) {
+    drop_host_members(stripper, file, member);
+    bool is_function =
+        member->kind == ITEM_FUNCTION || (member->kind == ITEM_STATEMENT && is_function_declaration(member) &&
+                                          !span_find(member->head, "default delete"));
+    Span specifiers = specifiers_of(member);
+    if (!is_function || is_marked_device(stripper, specifiers) ||
+        mentions(stripper, specifiers, "constexpr consteval __global__", 0))
+      continue;
+    drop(stripper, file, member->whole);
+    if (member->name) name_of(stripper->names, member->name)->is_host = true;
+  }
+}
+
+// A macro may define a kernel together with the function that launches it.
+static void drop_launchers_in_macro(Stripper *stripper, const Declaration *macro) {
+  if (!span_find(macro->value, "__global__")) return;
+  Items items = items_read(stripper->arena, macro->value);
+  FOR_EACH (item, items)
+    if (item->kind == ITEM_FUNCTION && role_of(stripper, item, 1) == ROLE_HOST)
+      drop(stripper, &stripper->source->files.items[macro->file], item->whole);
+}
+
+// ---- What each part declares
+
+static bool opens_namespace(const Item *item) {
+  return item->head.end - item->head.first > 2 && token_is(item->head.first, "using") &&
+         token_is(item->head.first + 1, "namespace");
+}
+
+static void declare(Stripper *stripper, Part *part, const Token *token) {
+  Name *name = name_of(stripper->names, token);
+  name->is_host |= part->role == ROLE_HOST;
+  if (part->role != ROLE_HOST) LIST_PUSH(stripper->arena, &name->parts, part);
+}
+
+static void declare_declarators(Stripper *stripper, Part *part, Span span) {
+  bool in_value = false;
+  FOR_OUTER_TOKENS (token, span) {
+    const Token *close = token_is(token, "<") && !in_value ? angle_closing(token, span.end) : NULL,
+                *next = token_step(token, span.end);
+    if (close) token = close;
+    in_value = token_is(token, "=") || (in_value && !token_is(token, ","));
+    if (in_value || close) continue;
+    if (token_is(token, "(") && token_is_in(token + 1, "* &") && token[2].kind == TOKEN_NAME)
+      declare(stripper, part, token + 2);
+    bool is_last = next == span.end || token_is_in(next, "= ; , [ ( { :") ||
+                   (part->item->template_parameters.first && token_is(next, "<"));
+    if (token->kind == TOKEN_NAME && is_last && !str_starts(token->start, "__align") &&
+        !token_is_in(token, "__attribute__ alignas decltype"))
+      declare(stripper, part, token);
+  }
+}
+
+static void declare_part(Stripper *stripper, Part *part) {
+  const Item *item = part->item;
+  if (opens_namespace(item)) return;
+  if (item->name) declare(stripper, part, item->name);
+  if (item->kind == ITEM_STATEMENT && !is_function_declaration(item))
+    declare_declarators(stripper, part, item->head);
+  if (item->kind == ITEM_RECORD || item->kind == ITEM_ENUM)
+    declare_declarators(stripper, part, (Span){item->body.end + 1, item->whole.end});
+  if (item->kind == ITEM_ENUM) declare_declarators(stripper, part, item->body);
+}
+
+// ---- What is needed
+
+static void use(Stripper *stripper, Name *name) {
+  if (!name->is_used) LIST_PUSH(stripper->arena, &stripper->unvisited, name);
+  name->is_used = true;
+}
+
+static void use_span(Stripper *stripper, const SourceFile *file, Span span) {
+  FOR_TOKENS (token, span) {
+    if ((file && file->is_dropped[token - file->lexed.tokens.items]) ||
+        (token->in_directive && !span.first->in_directive))
+      continue;
+    stripper->pastes_names |= token_is(token, "##");
+    stripper->source->launches_on_device |= file && token_is(token, "<<<");
+    if (token->kind != TOKEN_NAME) continue;
+    Name *name = name_of(stripper->names, token);
+    name->is_std |= token - span.first >= 2 && token_is(token - 1, "::") && token_is(token - 2, "std") &&
+                    !(token - span.first >= 4 && token_is(token - 4, "cuda"));
+    name->is_scope |= token_is(token + 1, "::") || (token > span.first && token_is(token - 1, "namespace"));
+    use(stripper, name);
+  }
+}
+
+static void need_file(Stripper *stripper, SourceFile *file) {
+  if (file->is_needed) return;
+  file->is_needed = true;
+  FOR_EACH (token, file->lexed.tokens)
+    if (token->in_directive && token->starts_line && token_is_in(token + 1, "if ifdef ifndef elif include") &&
+        !(token_is(token + 1, "include") && token[2].kind != TOKEN_NAME))
+      use_span(stripper, NULL, (Span){token + 1, directive_end(token)});
+  FOR_EACH (include, stripper->source->includes)
+    if (include->target == file - stripper->source->files.items)
+      need_file(stripper, &stripper->source->files.items[include->file]);
+}
+
+static void keep(Stripper *stripper, Part *part) {
+  if (part->is_kept) return;
+  part->is_kept = true;
+  if (part->item->kind == ITEM_NAMESPACE) return;
+  need_file(stripper, part->file);
+  use_span(stripper, part->file, part->item->whole);
+}
+
+static void follow_uses(Stripper *stripper) {
+  while (stripper->unvisited.count) {
+    const Name *name = stripper->unvisited.items[--stripper->unvisited.count];
+    FOR_EACH (part, name->parts) keep(stripper, *part);
+    FOR_EACH (macro, name->macros) {
+      SourceFile *file = &stripper->source->files.items[(*macro)->file];
+      need_file(stripper, file);
+      use_span(stripper, file, (*macro)->value);
+    }
+  }
+}
+
+// These are used without being named, so they are kept once what they are about is.
+static bool has_become_relevant(Stripper *stripper, const Part *part) {
+  const Item *item = part->item;
+  const Token *first = item->head.first;
+  if (part->role == ROLE_HOST || first == item->head.end) return false;
+  if (part->role == ROLE_DEVICE && stripper->pastes_names) return true;
+  if (opens_namespace(item))
+    return headers_provide_namespace(stripper->source, item->head.end - 1) &&
+           (part->file->is_needed || !token_is(item->head.end - 1, "std"));
+  if (!token_is(first, "static_assert") && !(item->name && token_is(item->name, "operator"))) return false;
+  FOR_TOKENS (token, item->head) {
+    const Name *name =
+        token->kind == TOKEN_NAME && token != item->name ? name_of(stripper->names, token) : NULL;
+    if (name && name->parts.count && !name->is_used) return false;
+    if (name && name->is_host && token_is(first, "static_assert")) return false;
+  }
+  return !token_is(first, "static_assert") || (part->file->is_needed && !span_find(item->head, "std"));
+}
+
+static void keep_what_is_needed(Stripper *stripper, const char *wanted) {
+  Source *source = stripper->source;
+  Tokens tokens = lex(stripper->arena, wanted, 1, 1).tokens;
+  use_span(stripper, NULL, (Span){tokens.items, LIST_LAST(tokens)});
+  FOR_EACH (file, source->files)
+    if (!source->has_host_code || !file->is_included) need_file(stripper, file);
+  FOR_EACH (macro, source->outline.declarations)
+    if (macro->kind <= DECLARED_FUNCTION_MACRO && headers_depend_on(macro->name))
+      use(stripper, name_of(stripper->names, macro->at));
+  // The main file's own device code is all checked; of its headers', only what it uses.
+  FOR_EACH (each, stripper->parts) {
+    Part *part = *each;
+    if (part->role == ROLE_ALWAYS || (part->role != ROLE_HOST && !source->has_host_code) ||
+        (part->role == ROLE_DEVICE && !part->file->is_included))
+      keep(stripper, part);
+  }
+  do {
+    follow_uses(stripper);
+    FOR_EACH (part, stripper->parts)
+      if (!(*part)->is_kept && has_become_relevant(stripper, *part)) keep(stripper, *part);
+  } while (stripper->unvisited.count);
+}
+
+// In a source with no host code, such text is a slip, and is left for the compiler to complain of.
+static bool is_garbled(Stripper *stripper, const Item *item) {
+  return item->kind == ITEM_MACRO_CALL || item->head.end - item->head.first < 2 ||
+         item->head.first->kind != TOKEN_NAME || !token_is(item->whole.end - 1, ";") ||
+         is_marked_device(stripper, item->whole);
+}
+
+void host_code_remove(Arena *arena, Source *source, const char *wanted) {
+  source->names = (Names){arena};
+  Stripper stripper = {arena, source, &source->names};
+  FOR_EACH (macro, source->outline.declarations)
+    if (macro->kind <= DECLARED_FUNCTION_MACRO)
+      LIST_PUSH(arena, &name_of(stripper.names, macro->at)->macros, macro);
+  FOR_EACH (file, source->files) {
+    FOR_EACH (item, file->items) {
+      Part *part = arena_copy(arena, &(Part){item, file, role_of(&stripper, item, 0)}, sizeof(Part));
+
+      source->has_host_code |= part->role == ROLE_HOST && item->body.first;
+      LIST_PUSH(arena, &stripper.parts, part);
+      drop_host_members(&stripper, file, item);
+    }
+  }
+  source->has_host_code |= headers_are_for_host(source);
+  FOR_EACH (part, stripper.parts) {
+    if (!source->has_host_code && (*part)->role == ROLE_HOST && is_garbled(&stripper, (*part)->item))
+      (*part)->role = ROLE_ALWAYS;
+    declare_part(&stripper, *part);
+  }
+  FOR_EACH (macro, source->outline.declarations)
+    if (macro->kind <= DECLARED_FUNCTION_MACRO) drop_launchers_in_macro(&stripper, macro);
+  keep_what_is_needed(&stripper, wanted);
+  FOR_EACH (part, stripper.parts)
+    if (!(*part)->is_kept) drop(&stripper, (*part)->file, (*part)->item->whole);
+}
