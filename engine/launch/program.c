@@ -233,7 +233,10 @@ static size_t first_error(Arena *arena, const Build *build, Diagnostic *first) {
   Diagnostics diagnostics = diagnostics_read(arena, build);
   size_t count = 0;
   FOR_EACH (diagnostic, diagnostics)
-    if (diagnostic->is_error && !count++) *first = *diagnostic;
+    // An unknown type among a kernel's parameters first gives this echo.
+    if (diagnostic->is_error && (!count++ || strstr(first->message, "does not apply here") ||
+                                 strstr(first->message, "incomplete type \"void\"")))
+      *first = *diagnostic;
   return count;
 }
 
