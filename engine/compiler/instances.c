@@ -208,13 +208,12 @@ static void find_for(Finder *finder, const Declaration *kernel) {
     FOR_EACH (token, file->lexed.tokens) {
       if (token->is_aside || !tokens_equal(token, kernel->at)) continue;
       const char *arguments = angle_text(arena, token, LIST_LAST(file->lexed.tokens));
+      if (token_is(token + 1, "<<<") && has_only_defaults(arena, kernel)) arguments = "";
       Site site = site_at(finder, file, token);
       if (arguments && site.name)
         resolve(finder, &site, str_printf(arena, "%s%s<%s>", kernel->scope, kernel->name, arguments), 0);
     }
   }
-  if (!finder->found.count && has_only_defaults(arena, kernel))
-    strings_intern(arena, &finder->found, str_printf(arena, "%s%s<>", kernel->scope, kernel->name));
 }
 
 Strings instances_find(Arena *arena, const Source *source, Strings *left_out) {

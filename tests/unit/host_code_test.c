@@ -121,7 +121,7 @@ static const struct {
      "k<float>"},
     {"defaults and explicit instances",
      "template <int N = 5> __global__ void j() {}\ntemplate <class T> __global__ void k(T) {}\ntemplate "
-     "__global__ void k<short>(short);" MAIN,
+     "__global__ void k<short>(short);\nint main() { j<<<1, 1>>>(); }",
      "j<5>; k<short>"},
     {"a macro that configures a header",
      "#define NDEBUG\n#define __CUDA_NO_HALF_OPERATORS__\n#include <cuda_fp16.h>\n__device__ int "
