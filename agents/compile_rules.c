@@ -51,7 +51,7 @@ static const Diagnostic *skip_echoes(const Diagnostic *first, const Diagnostic *
   enum { MOST_ECHOES = 3 };
   if (!strstr(first->message, "attribute \"__global__\" does not apply")) return first;
   for (const Diagnostic *echo = first; echo < last && echo - first < MOST_ECHOES; echo++)
-    if (strstr(echo->message, "incomplete type \"void\"")) return echo + 1;
+    if (str_starts(echo->message, "incomplete type ")) return echo + 1;
   return first;
 }
 

@@ -2,6 +2,7 @@
 
 #include "agents/compile_rules.h"
 #include "agents/source_rules.h"
+#include "engine/base/toolkit.h"
 #include "engine/compiler/ptx_source.h"
 
 #include <stdlib.h>
@@ -84,6 +85,19 @@ static bool settle_source(Subject *subject) {
   return true;
 }
 
+// A GPU that the toolkit has no code for is passed over, with advice.
+static const Gpu *first_usable_gpu(Subject *subject, const GpuInventory *inventory) {
+  Arena *arena = subject->task->arena;
+  FOR_EACH (gpu, inventory->gpus) {
+    const char *problem = target_toolkit_problem(arena, (Target){gpu->capability}, toolkit_find()->version);
+    if (!problem) return gpu;
+    subject->no_gpu = str_printf(arena, "GPU %d, %s, is not used: %s", gpu->index, gpu->name, problem);
+  }
+  if (inventory->gpus.count)
+    report_add(subject->report, (Finding){RULE_ENVIRONMENT, SEVERITY_WARNING, .message = subject->no_gpu});
+  return NULL;
+}
+
 static bool choose_gpu(Subject *subject, const Target *target) {
   Task *task = subject->task;
   const char *device = subject->request->device;
@@ -93,8 +107,8 @@ static bool choose_gpu(Subject *subject, const Target *target) {
   const GpuInventory *inventory = devices_inventory(task);
   if (!inventory) return false;
   if (!device || str_equal(device, "auto")) {
-    subject->gpu = devices_choose(inventory, target);
     subject->no_gpu = inventory->problem;
+    subject->gpu = target ? devices_choose(inventory, *target) : first_usable_gpu(subject, inventory);
     if (target && !inventory->problem)
       subject->no_gpu = str_printf(task->arena, "no GPU here runs %s; GPU 0 is sm_%d",
                                    target_name(task->arena, *target), inventory->gpus.items->capability);
@@ -141,6 +155,7 @@ static bool choose_target(Subject *subject, bool needs_gpu) {
   bool is_product;
   if (!target_parse(task, given ? given : subject->request->default_target, target, &is_product))
     return false;
+  if (!given) *target = target_within_toolkit(*target, toolkit_find()->version);
   if ((needs_gpu || !given) && !choose_gpu(subject, given ? target : NULL)) return false;
   if (subject->gpu && !given) *target = (Target){subject->gpu->capability};
   subject->target_is_open = !given;

@@ -24,6 +24,20 @@ static const struct {
              {".o", "an object"},
              {".out .exe", "an executable"}};
 
+// An executable is linked with the libraries whose headers it includes.
+static const struct {
+  const char *headers, *library;
+} libraries[] = {{"cuda.h", "cuda"},
+                 {"cublas_v2.h cublas.h", "cublas"},
+                 {"cublasLt.h", "cublasLt"},
+                 {"cufft.h cufftXt.h", "cufft"},
+                 {"curand.h", "curand"},
+                 {"cusparse.h", "cusparse"},
+                 {"cusolverDn.h cusolverSp.h", "cusolver"},
+                 {"nvrtc.h", "nvrtc"},
+                 {"cudnn.h", "cudnn"},
+                 {"nccl.h", "nccl"}};
+
 static OutputKind kind_of(const char *path) {
   const char *extension = strrchr(basename(path), '.');
   if (!extension) return OUTPUT_EXECUTABLE;
@@ -92,6 +106,10 @@ static Unit host_unit(Arena *arena, Programs programs, Product product, Report *
   const Program *portable = portable_one(programs, report);
   if (portable) add_code_option(arena, &unit, portable->target, "compute");
   if (product == PRODUCT_OBJECT) LIST_PUSH(arena, &unit.options, "-Xcompiler=-fPIC");
+  for (size_t i = 0; product == PRODUCT_EXECUTABLE && i < COUNT_OF(libraries); i++)
+    FOR_EACH (include, source->includes)
+      if (include->target < 0 && !include->is_conditional && str_is_in(include->name, libraries[i].headers))
+        strings_intern(arena, &unit.options, str_printf(arena, "-l%s", libraries[i].library));
   return unit;
 }
 

@@ -104,10 +104,15 @@ const char *target_toolkit_problem(Arena *arena, Target target, int version) {
                       name, first / 1000, first % 1000 / 10);
   if (version >= first_without && target.capability < 75)
     return str_printf(arena,
-                      "CUDA %d dropped %s; send a `target` of sm_75 or later, or point CUDA_MCP_TOOLKIT at a "
+                      "CUDA %d dropped %s; send a later `target`, or point CUDA_MCP_TOOLKIT at a "
                       "toolkit of CUDA %d.x",
                       first_without / 1000, name, first_without / 1000 - 1);
   return NULL;
+}
+
+Target target_within_toolkit(Target target, int version) {
+  if (!version || version >= first_toolkit_for(target)) return target;
+  return target.capability > 100 ? target_within_toolkit((Target){100}, version) : (Target){90};
 }
 
 bool target_runs_on(Target target, int gpu_capability) {

@@ -35,4 +35,6 @@ bool target_parse(Task *task, const char *text, Target *target, bool *is_product
 const char *target_name(Arena *arena, Target target);
 // Why the toolkit of that version (12090 for 12.9) cannot compile for the target, with what to do; or NULL.
 const char *target_toolkit_problem(Arena *arena, Target target, int version);
+// The target, or if it is too new for that toolkit, the newest generation that is not.
+Target target_within_toolkit(Target target, int version);
 bool target_runs_on(Target target, int gpu_capability);

@@ -5,7 +5,7 @@ static const char *with_replacements(Arena *arena, const SourceFile *file) {
   const char *copied = file->text;
   FOR_EACH (token, file->lexed.tokens) {
     const char *replacement = file->replacements[token - file->lexed.tokens.items];
-    if (!replacement || str_starts(replacement, "\"kernels/standins/")) continue;
+    if (!replacement) continue;
     text_printf(&text, "%.*s%s", (int)(token->start - copied), copied, replacement);
     copied = token->start + token->length;
   }
@@ -18,7 +18,7 @@ Unit whole_file_unit(Arena *arena, const Source *source) {
   Unit unit = {.needs_nvcc = true, .reads_disk = true};
   FOR_EACH (file, source->files) {
     LIST_PUSH(arena, &unit.files, {file->path, with_replacements(arena, file)});
-    if (str_starts(file->path, "/cuda-mcp/flags"))
+    if (str_starts(file->path, DEFINES_PATH))
       LIST_PUSH(arena, &unit.options, str_printf(arena, "-include=%s", file->path));
   }
   FOR_EACH (option, source->flags.options) LIST_PUSH(arena, &unit.options, *option);

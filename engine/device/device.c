@@ -31,9 +31,9 @@ const GpuInventory *devices_inventory(Task *task) {
   return inventory;
 }
 
-const Gpu *devices_choose(const GpuInventory *inventory, const Target *target) {
+const Gpu *devices_choose(const GpuInventory *inventory, Target target) {
   FOR_EACH (gpu, inventory->gpus)
-    if (!target || target_runs_on(*target, gpu->capability)) return gpu;
+    if (target_runs_on(target, gpu->capability)) return gpu;
   return NULL;
 }
 

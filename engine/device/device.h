@@ -8,8 +8,8 @@
 
 // Asks the driver once; the result lives as long as the process. NULL on failure, which having no GPU is not.
 const GpuInventory *devices_inventory(Task *task);
-// The first GPU that can run the target, or the first of all if `target` is NULL. NULL if there is none.
-const Gpu *devices_choose(const GpuInventory *inventory, const Target *target);
+// The first GPU that can run the target, or NULL.
+const Gpu *devices_choose(const GpuInventory *inventory, Target target);
 // Has the GPU's worker start up, while the caller compiles.
 void devices_warm(const Gpu *gpu);
 

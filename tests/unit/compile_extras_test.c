@@ -5,8 +5,6 @@
 #include "tests/support/call.h"
 #include "tests/support/client.h"
 
-#include <sys/stat.h>
-
 static const char TWO_KERNELS[] = "#include <cuda_fp16.h>\n"
                                   "__device__ __noinline__ float root(float x) { return sqrtf(x); }\n"
                                   "__global__ void first(float *x, half *h) {\n"
@@ -116,11 +114,33 @@ static const char *command(const char *source, const char *arguments, int expect
   return output;
 }
 
-static bool written_has(const char *name, const char *part) {
+static Bytes written(const char *name) {
   Bytes bytes;
   assert_true(
       file_read(new_task(), scratch_file(FORMAT("w $HOME \"x\"/%s", name), NULL), name, SIZE_MAX, &bytes));
+  return bytes;
+}
+
+static bool written_has(const char *name, const char *part) {
+  Bytes bytes = written(name);
   return memmem(bytes.data, bytes.size, part, strlen(part));
+}
+
+// After the file's own 16 bytes, each image has a header that gives its kind, its sizes and its architecture.
+static const char *images_in(const char *name) {
+  struct {
+    uint16_t kind, version;
+    uint32_t header_bytes;
+    uint64_t bytes;
+    uint32_t unused[3], capability;
+  } header;
+  Bytes bytes = written(name);
+  Text text = {test_arena};
+  for (size_t at = 16; at + sizeof header <= bytes.size; at += header.header_bytes + header.bytes) {
+    memcpy(&header, bytes.data + at, sizeof header);
+    text_item(&text, ", ", "%s %u", header.kind == 1 ? "PTX" : "cubin", header.capability);
+  }
+  return text_string(&text);
 }
 
 TEST(output_writes_device_code) {
@@ -139,8 +159,23 @@ TEST(output_packs_a_fat_binary) {
   if (!toolkit_find()->fatbinary) skip();
   assert_contains(command(TWO_KERNELS, "--target sm_80,sm_86 --output k.fatbin", 0), "wrote k.fatbin");
   assert_true(written_has("k.fatbin", "\x50\xed\x55\xba"));
-  assert_true(written_has("k.fatbin", "-arch sm_80") && written_has("k.fatbin", "-arch sm_86"));
-  assert_true(written_has("k.fatbin", ".version"));
+  assert_string_equal(images_in("k.fatbin"), "cubin 80, cubin 86, PTX 86");
+}
+
+TEST(output_builds_the_whole_file) {
+  if (!nvcc_is_installed()) skip();
+  const char *source = "#include <cstdio>\n#include <string>\n#include \"own.h\"\nconstexpr int N = 1;\n"
+                       "__global__ void k(int *x) { *x = N; }\n"
+                       "int main() { printf(\"%s %d\", std::string(WORD).c_str(), FACTOR * N); }\n";
+  command(source, "--target sm_80 --flags '-DWORD=\"$HOME `id` \\\"\"' --set N=21 --output program", 0);
+  int status;
+  assert_string_equal(shell(FORMAT("'%s'", scratch_file("w $HOME \"x\"/program", NULL)), &status),
+                      "$HOME `id` \" 42");
+  const char *said = command(source, "--target sm_80 --flags -DWORD=absent --output k.o", 1);
+  assert_contains(said, "at k.cu:6: identifier \"absent\"");
+  assert_contains(command(TWO_KERNELS, "--target sm_80 --output nothing", 1), "needs main()");
+  command(TWO_KERNELS, "--target sm_80,sm_86 --output k.o", 0);
+  assert_true(written_has("k.o", ".nv_fatbin"));
 }
 
 #define IN_KERNEL(code) "__global__ void k(float *x, int n) { " code " }"

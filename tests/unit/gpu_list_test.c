@@ -122,3 +122,10 @@ TEST_TABLE(gpu_choice, choices) {
                   "/* launch k<<<1, 128>>>(); */"));
   assert_contains(text_at(call_with_mock("", row->tool, arguments), row->path), row->expected);
 }
+
+TEST(gpu_that_the_toolkit_dropped_is_passed_over) {
+  if (toolkit_find()->version < 12000) skip();
+  json_t *report =
+      call_with_mock("MOCK_FIRST=0", "cuda_compile", json("{'source':'__global__ void k() {}'}"));
+  assert_at(report, "target", "sm_86");
+}

@@ -30,7 +30,10 @@ CUresult cuDeviceGetCount(int *count) {
 }
 CUresult cuDeviceGet(CUdevice *device, int ordinal) { ANSWER(device, ordinal + first_model()); }
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) { ANSWER(bytes, (size_t)device * 40 << 30); }
+// The program may have been built with another toolkit's header, which picks one of the two.
+#undef cuDeviceGetUuid
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) { ANSWER(uuid, (CUuuid){.bytes[15] = (char)device}); }
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) { return cuDeviceGetUuid(uuid, device); }
 
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
   snprintf(name, (size_t)size, "%s", models[device].name);
