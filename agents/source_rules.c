@@ -82,7 +82,7 @@ static bool is_kernel_name(Arena *arena, const Program *program, const Token *na
 // A header that is missing may have had the kernel that host code launches.
 static void report_unknown_launches(Report *report, const Program *program) {
   const Source *source = &program->source;
-  bool lacks_header = false;
+  bool lacks_header = !program->kernels.count;
   FOR_EACH (include, source->includes)
     lacks_header |= include->fate == INCLUDE_MISSING && folder_with(report->arena, source, include);
   FOR_EACH (include, source->includes)
@@ -94,16 +94,13 @@ static void report_unknown_launches(Report *report, const Program *program) {
                              : token;
     if (!close || !token_is(close + 1, "<<<") || is_kernel_name(report->arena, program, token)) continue;
     report->incomplete = true;
-    report_add(
-        report,
-        (Finding){
-            RULE_MISSING_HEADER,
-            SEVERITY_WARNING,
-            {source->files.items->label, token->line},
-            str_printf(
-                report->arena,
-                "`%.*s` is launched here, but was not compiled: it may be in a header that was not found",
-                token->length, token->start)});
+    report_add(report, (Finding){RULE_MISSING_HEADER,
+                                 SEVERITY_WARNING,
+                                 {source->files.items->label, token->line},
+                                 str_printf(report->arena,
+                                            "`%.*s` is launched here, but was not compiled: it may be in "
+                                            "another file, or in a header that was not found",
+                                            token->length, token->start)});
   }
 }
 

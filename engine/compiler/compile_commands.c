@@ -51,14 +51,14 @@ static const json_t *entry_for(Arena *arena, const char *folder, const char *pat
 
 static void add_words(Arena *arena, const char *command, Strings *words) {
   char **split = buildargv(command);
-  for (char **word = split; *word; word++) LIST_PUSH(arena, words, str_printf(arena, "%s", *word));
+  for (char **word = split; *word; word++) LIST_PUSH(arena, words, str_copy(arena, *word, strlen(*word)));
   freeargv(split);
 }
 
 // The value of a flag that is spelled -Ipath, -I path or -isystem=path; NULL if the word at `*at` is another.
 static const char *value_of(Strings words, size_t *at, const char *flag) {
   const char *word = words.items[*at];
-  if (!str_starts(word, flag)) return NULL;
+  if (!word || !str_starts(word, flag)) return NULL;
   word += strlen(flag);
   return *word ? word + (*word == '=') : *at + 1 < words.count ? words.items[++*at] : NULL;
 }

@@ -153,10 +153,10 @@ static void include_parts_of_cub(Chooser *chooser) {
     Text file = {arena};
     for (const char *at = *name; *at; at++)
       text_printf(&file, "%s%c", at > *name && isupper((unsigned char)*at) ? "_" : "", tolower(*at));
-    const char *header =
-        strstr(*name, "Direct")
-            ? (**name == 'L' ? "cub/block/block_load.cuh" : "cub/block/block_store.cuh")
-            : str_printf(arena, "cub/%.*s/%s.cuh", (int)strcspn(file.data, "_"), file.data, file.data);
+    const char *header = strstr(*name, "Direct")
+                             ? (**name == 'L' ? "cub/block/block_load.cuh" : "cub/block/block_store.cuh")
+                             : str_printf(arena, "cub/%.*s/%s.cuh", (int)strcspn(text_string(&file), "_"),
+                                          text_string(&file), text_string(&file));
     if (is_in_toolkit(arena, header)) strings_intern(arena, &chooser->included, header);
   }
 }

@@ -113,7 +113,7 @@ static const char *bind(Arena *arena, const Site *site, Span span, Spans argumen
            !tokens_equal(token, parameter_name(parameters.items[index], &fallback)))
       index++;
     if (index == parameters.count) {
-      if (!token_is(token, "##")) add_spaced(&text, token, token == span.first || token_is(token - 1, "##"));
+      add_spaced(&text, token, token == span.first);
       continue;
     }
     const char *value = index < arguments.count ? span_text(arena, arguments.items[index])
@@ -123,8 +123,7 @@ static const char *bind(Arena *arena, const Site *site, Span span, Spans argumen
     if (!value) return NULL;
     bool is_sum = !site->is_macro && !span_find(parameters.items[index], "typename class") &&
                   strpbrk(value, "+-*/<>?|&");
-    text_printf(&text, is_sum ? "%s(%s)" : "%s%s",
-                token == span.first || token_is(token - 1, "##") ? "" : " ", value);
+    text_printf(&text, is_sum ? "%s(%s)" : "%s%s", token == span.first ? "" : " ", value);
   }
   return text_string(&text);
 }
@@ -189,8 +188,8 @@ static void resolve(Finder *finder, const Site *site, const char *instance, int 
   FOR_TOKENS (token, span)
     if (token_is(token, "scalar_t") && !outline_find(&finder->source->outline, "scalar_t"))
       text_add(&spelled, " float");
-    else
-      add_spaced(&spelled, token, token == span.first);
+    else if (!token_is(token, "##"))
+      add_spaced(&spelled, token, token == span.first || token_is(token - 1, "##"));
   strings_intern(arena, &finder->found, spelled.data);
 }
 
@@ -199,6 +198,23 @@ static bool has_only_defaults(Arena *arena, const Declaration *kernel) {
   FOR_EACH (parameter, parameters)
     if (!span_find_outside_brackets(*parameter, "=")) return false;
   return true;
+}
+
+// In a macro, `sum_##type##_kernel<N><<<` launches whatever its calls make of the name.
+static Strings pasted_instances(Arena *arena, const Source *source) {
+  Finder finder = {arena, source};
+  FOR_EACH (macro, source->outline.declarations) {
+    const Token *first = NULL;
+    if (macro->kind != DECLARED_FUNCTION_MACRO) continue;
+    FOR_TOKENS (token, macro->value) {
+      if (!token_is(token, "##") && !token_is(token - 1, "##")) first = token;
+      const char *arguments = first && first != token ? angle_text(arena, token, macro->value.end) : NULL;
+      if (arguments && span_find((Span){token, macro->value.end}, "<<<"))
+        resolve(&finder, &(Site){token, macro->at, macro->value, macro->parameters, true},
+                str_printf(arena, "%s<%s>", span_text(arena, (Span){first, token + 1}), arguments), 0);
+    }
+  }
+  return finder.found;
 }
 
 static void find_for(Finder *finder, const Declaration *kernel) {
@@ -217,13 +233,16 @@ static void find_for(Finder *finder, const Declaration *kernel) {
 }
 
 Strings instances_find(Arena *arena, const Source *source, Strings *left_out) {
-  enum { MOST_TOKENS = 12000 }; // Of all the instances' bodies together.
-  Strings chosen = {0};
+  enum { MOST_TOKENS = 20000 }; // Of all the instances' bodies together.
+  Strings chosen = {0}, pasted = pasted_instances(arena, source);
   ptrdiff_t tokens = 0;
   FOR_EACH (kernel, source->outline.declarations) {
     if (kernel->kind != DECLARED_TEMPLATE_KERNEL) continue;
     Finder finder = {arena, source};
     find_for(&finder, kernel);
+    FOR_EACH (instance, pasted)
+      if (word_is_in(*instance, strcspn(*instance, "< "), kernel->name))
+        strings_intern(arena, &finder.found, str_printf(arena, "%s%s", kernel->scope, *instance));
     const Item *function = function_around(source->files.items[kernel->file].items, kernel->at);
     FOR_EACH (instance, finder.found) {
       tokens += function ? function->whole.end - function->whole.first : 0;

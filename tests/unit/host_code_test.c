@@ -110,6 +110,11 @@ static const struct {
      "template <class T> struct Solver { void go(); };\ntemplate <class T> void Solver<T>::go() { run<T>(0); "
      "}\ntemplate struct Solver<char>;\nint main() { RUN(4); }",
      "k<char, 6>; k<int, 10>"},
+    {"names that a macro pastes together",
+     "template <int N> __global__ void sum_f32_kernel() {}\n#define RUN(type, n) "
+     "sum_##type##_kernel<(n)><<<1, 1>>>()\n#define BOTH(type) RUN(type, 1); RUN(type, 2)\nint main() { "
+     "BOTH(f32); }",
+     "sum_f32_kernel<1>; sum_f32_kernel<2>"},
     {"launches that cannot be instances",
      "template <int N> __global__ void k() {}\nint main(int n, char **) {\n#ifdef BIG\nk<BIG><<<1, "
      "1>>>();\n#endif\nk<2><<<1, 1>>>(); }",
