@@ -6,6 +6,8 @@ static const char HOST_CODE_FIX[] =
     "keep only device code in this file: mark helpers __device__, and leave main() and "
     "launches to the launch script";
 static const char STDINT_FIX[] = "#include <cstdint>";
+static const char SPELLING_FIX[] =
+    "check the spelling; a new instruction needs a toolkit as new (tcgen05 needs CUDA 12.8)";
 static const char SYNC_FIX[] = "since Volta these take a mask of lanes: __shfl_down_sync(0xffffffff, ...), "
                                "__ballot_sync, __any_sync, __all_sync";
 
@@ -81,6 +83,8 @@ static const struct {
     {"'tcgen05*not supported on .target", "only data-centre Blackwell has tcgen05: send `target` sm_100a. "
                                           "Hopper has wgmma (sm_90a), and every GPU since Ampere mma.sync"},
     {"'setmaxnreg*not supported on .target", "send a `target` with the suffix a: sm_90a, sm_100a or sm_120a"},
+    {"Unknown modifier", SPELLING_FIX},
+    {"Not a name of any known instruction", SPELLING_FIX},
     {"not supported on .target", "send a `target` that has this instruction"},
     {"higher than default SM version", "send a `target` that is no older than the PTX's `.target`, or none"},
     {"Unsupported .version", "lower the PTX's `.version`, or use a newer CUDA toolkit"},

@@ -33,7 +33,8 @@ static bool run_ptxas(Task *task, const Unit *unit, const Scratch *scratch, Buil
       !scratch_run(task, scratch, arguments, &build->log))
     return false;
   if (strstr(build->log, "for option 'gpu-name'"))
-    return FAIL(task, "this toolkit's ptxas does not know the target %s", target);
+    return FAIL(task, "this toolkit's ptxas does not know the target %s%s", target,
+                unit_target_advice(task, unit));
   if (!scratch_has(arena, scratch, "output.cubin"))
     return strstr(build->log, "error") || strstr(build->log, "fatal") ||
            FAIL_AS(task, FAILURE_CRASH, "ptxas stopped without an answer. %s", build->log);

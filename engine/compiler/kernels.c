@@ -167,6 +167,11 @@ Kernels kernels_read(Arena *arena, const Source *source, const Build *build) {
     kernel->shared_bytes = figure(*line, " bytes smem");
     kernel->stack_bytes = MAX(kernel->stack_bytes, figure(*line, " bytes cumulative stack size"));
   }
+  size_t kept = 0;
+  FOR_EACH (kernel, kernels) // CUB adds one of its own, by which its host code learns the architecture.
+    if (!str_starts(kernel->name, "cub::") || !strstr(kernel->name, "::EmptyKernel<"))
+      kernels.items[kept++] = *kernel;
+  kernels.count = kept;
   if (kernels.count) qsort(kernels.items, kernels.count, sizeof(Kernel), in_source_order);
   return kernels;
 }

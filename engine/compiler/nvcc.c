@@ -134,11 +134,11 @@ static bool write_unit(Run *run) {
 }
 
 // What nvcc says when the fault is not the source's.
-static bool check_log(Task *task, const char *log) {
+static bool check_log(Task *task, const Unit *unit, const char *log) {
   static const char *const complaints[] = {"unsupported GNU version", "unsupported clang version",
                                            "cannot execute", "cicc: not found", "nvcc fatal"};
   if (strstr(log, "Unsupported gpu architecture"))
-    return FAIL(task, "this toolkit's nvcc does not know the target: %s", str_trim(task->arena, log));
+    return FAIL(task, "this toolkit's nvcc does not know the target%s", unit_target_advice(task, unit));
   for (size_t i = 0; i < COUNT_OF(complaints); i++)
     if (strstr(log, complaints[i]))
       return FAIL_AS(task, FAILURE_ENVIRONMENT, "nvcc does not work here: %.600s",
@@ -157,7 +157,7 @@ static bool run_step(Run *run, const char *mode, const char *input, const char *
   if (!scratch_run(task, &run->scratch, arguments, &log)) return false;
   build->log = str_printf(task->arena, "%s%s", build->log, log);
   build->ok = scratch_has(task->arena, &run->scratch, output);
-  return build->ok ? scratch_read(task, &run->scratch, output, made) : check_log(task, log);
+  return build->ok ? scratch_read(task, &run->scratch, output, made) : check_log(task, run->unit, log);
 }
 
 static bool make_device_code(Run *run, Build *build) {

@@ -1,6 +1,5 @@
 #include "engine/compiler/nvrtc.h"
 
-#include "engine/arch/arch.h"
 #include "engine/base/files.h"
 #include "engine/base/library.h"
 #include "engine/base/toolkit.h"
@@ -91,6 +90,9 @@ static Strings options_for(Arena *arena, const Unit *unit, const CompilerDescrip
   FOR_EACH (option, unit->options)
     if (!option_included_file(*option) || option_includes_implicit_header(*option))
       LIST_PUSH(arena, &options, *option);
+  bool has_dialect = false;
+  FOR_EACH (option, unit->options) has_dialect |= str_starts(*option, "-std=");
+  if (!has_dialect) LIST_PUSH(arena, &options, "-std=c++17"); // The default only since CUDA 12.
   if (unit->prelude) LIST_PUSH(arena, &options, "-include=" PRELUDE_FILE);
   LIST_PUSH(arena, &options, str_printf(arena, "-I%s", toolkit_find()->include));
   LIST_PUSH(arena, &options, str_printf(arena, "-I%s/cccl", toolkit_find()->include));
@@ -150,16 +152,10 @@ static void recover_ptx(Arena *arena, const Unit *unit, Strings options, Build *
 static bool refuse_target(Task *task, const Unit *unit, const CompilerDescription *compiler) {
   Text known = {task->arena};
   FOR_EACH (capability, compiler->capabilities) text_item(&known, ", ", "sm_%d", *capability);
-  Target target;
-  const char *problem = NULL;
-  FOR_EACH (option, unit->options)
-    if (str_starts(*option, "-arch=") && target_parse(task, strchr(*option, '=') + 1, &target, &(bool){0}))
-      problem = target_toolkit_problem(task->arena, target, toolkit_find()->version);
   return FAIL(task,
               "NVRTC %d.%d does not know this target. It knows %s; with the suffix a from sm_90, and f from "
-              "sm_100%s%s",
-              compiler->major, compiler->minor, text_string(&known), problem ? ". " : "",
-              problem ? problem : "");
+              "sm_100%s",
+              compiler->major, compiler->minor, text_string(&known), unit_target_advice(task, unit));
 }
 
 // "name": using precompiled header file "path"

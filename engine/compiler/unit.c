@@ -1,6 +1,8 @@
 #include "engine/compiler/unit.h"
 
+#include "engine/arch/arch.h"
 #include "engine/base/embedded.h"
+#include "engine/base/toolkit.h"
 
 static void file_codec(Wire *wire, void *value) {
   UnitFile *file = value;
@@ -33,6 +35,15 @@ void build_codec(Wire *wire, void *value) {
 void unit_add_embedded(Arena *arena, Unit *unit, const char *prefix) {
   for (const EmbeddedFile *file = embedded_files; file->path; file++)
     if (str_starts(file->path, prefix)) LIST_PUSH(arena, &unit->files, {file->path, file->text});
+}
+
+const char *unit_target_advice(Task *task, const Unit *unit) {
+  Target target;
+  const char *problem = NULL;
+  FOR_EACH (option, unit->options)
+    if (str_starts(*option, "-arch=") && target_parse(task, strchr(*option, '=') + 1, &target, &(bool){0}))
+      problem = target_toolkit_problem(task->arena, target, toolkit_find()->version);
+  return problem ? str_printf(task->arena, ". %s", problem) : "";
 }
 
 const char *option_included_file(const char *option) {

@@ -1,6 +1,7 @@
 // What goes into one compile, and what comes out.
 #pragma once
 
+#include "engine/base/task.h"
 #include "engine/base/wire.h"
 
 typedef struct {
@@ -40,6 +41,8 @@ Codec unit_codec, build_codec;
 
 // Adds the program's own files whose paths start with `prefix`. They are included by those paths.
 void unit_add_embedded(Arena *arena, Unit *unit, const char *prefix);
+// To add to a refusal of the unit's target: which toolkit has it. May be "".
+const char *unit_target_advice(Task *task, const Unit *unit);
 // The file that an -include option names, or NULL for any other option.
 const char *option_included_file(const char *option);
 bool option_includes_implicit_header(const char *option);

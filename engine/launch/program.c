@@ -1,5 +1,6 @@
 #include "engine/launch/program.h"
 
+#include "engine/base/toolkit.h"
 #include "engine/compiler/assembler.h"
 #include "engine/compiler/compile.h"
 #include "engine/compiler/cubin.h"
@@ -242,7 +243,9 @@ static size_t first_error(Arena *arena, const Build *build, Diagnostic *first) {
 
 // Whether the error may come from a header that NVRTC was not given.
 static bool may_need_nvcc(const Source *source, const Diagnostic *error) {
-  bool lacks_header = false;
+  // Older toolkits' headers, CUB's among them, include the standard library's.
+  bool lacks_header = error->places.count && str_starts(error->places.items->path, toolkit_find()->include) &&
+                      strstr(error->message, " open source file");
   FOR_EACH (include, source->includes)
     lacks_header |= include->target < 0 && include->fate != INCLUDE_HOISTED;
   bool is_syntax = str_starts(error->message, "expected ") || str_starts(error->message, "extra text");

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import Results, Server, median_ms
 
 TARGET = "sm_90"
-ROUNDS = 11
+ROUNDS = 7
 KERNELS = {
     "cooperative groups": """
         #include <cooperative_groups.h>
@@ -63,7 +63,7 @@ def measure(name, kernel):
         server.call("cuda_compile", source=edited(kernel), target=TARGET)
 
     first_ms = median_ms(ours, 1)
-    time.sleep(5)  # The server precompiles the headers while its caller thinks.
+    time.sleep(3)  # The server precompiles the headers while its caller thinks.
     pairs = [
         (median_ms(ours, 1), median_ms(lambda _: nvrtc.compile(edited(kernel)), 1)) for _ in range(ROUNDS)
     ]

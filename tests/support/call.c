@@ -4,8 +4,10 @@
 #include "tools/catalogue.h"
 
 static ToolResult call_tool(const char *tool, json_t *arguments) {
-  return tool_call(new_task(), tool_named(tool), arguments,
-                   &(ToolDefaults){path_real(test_arena, "."), "sm_100"});
+  ToolResult result = tool_call(new_task(), tool_named(tool), arguments,
+                                &(ToolDefaults){path_real(test_arena, "."), "sm_100"});
+  if (result.is_error && strstr(result.text, " needs CUDA ")) skip(); // The target is newer than the toolkit.
+  return result;
 }
 
 json_t *call_on(const char *tool, const char *source, const char *launch, const char *arguments) {

@@ -2,6 +2,7 @@
 #include "tests/support/test.h"
 
 #include "engine/base/files.h"
+#include "engine/base/toolkit.h"
 #include "engine/workers/worker.h"
 
 #include <ftw.h>
@@ -36,6 +37,10 @@ _Noreturn void fail_at(const char *file, int line, const char *message) {
 Task *new_task(void) {
   Task task = task_begin(&arena, 120);
   return arena_copy(&arena, &task, sizeof task);
+}
+
+void skip_before_cuda(int version) {
+  if (toolkit_find()->version < version) skip();
 }
 
 const char *program_path(void) {

@@ -30,6 +30,8 @@ extern Arena *const test_arena;
 #define FORMAT(...) str_printf(test_arena, __VA_ARGS__)
 
 Task *new_task(void);
+// Skips the test with an older toolkit. 12080 is CUDA 12.8.
+void skip_before_cuda(int version);
 // The cuda-mcp beside this test program.
 const char *program_path(void);
 // A path in a folder that is removed when the tests end. With `text`, the file is written.

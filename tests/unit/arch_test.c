@@ -87,6 +87,7 @@ static const struct {
 } chips[] = {{"TU104"}, {"GA100"}, {"GA102"}, {"AD102"}, {"GH100"}, {"GB100"}, {"GB202"}};
 
 TEST_TABLE(chip_has_every_counter, chips) {
+  skip_before_cuda(str_starts(row->name, "GB") ? 12080 : 12060);
   Task *task = new_task();
   MetricSchedule schedule;
   require(metrics_schedule(task, test_arena, row->name, NULL, &schedule), "%s", task->failure.message);

@@ -62,7 +62,7 @@ static const struct {
     {"a source as output", "'output':'k.cu'", "must end in"},
     {"an output elsewhere", "'output':'../k.ptx'", "workspace"},
     {"an unknown target among others", "'target':'sm_80,banana'", "banana"},
-    {"a target that was dropped", "'target':'sm_20'", "NVRTC"},
+    {"a target that is too old", "'target':'sm_20'", "It knows sm_"},
 };
 
 TEST_TABLE(compile_refuses, refusals) {
@@ -207,6 +207,7 @@ static const struct {
 };
 
 TEST_TABLE(known_error, fixes) {
+  if (strstr(row->source, "wmma::")) skip_before_cuda(12080); // Earlier messages do not name the type.
   json_t *finding = finding_of(compile(row->source, FORMAT("'target':'%s'", row->target)), "compile-error");
   require(strstr(text_at(finding, "fix"), row->fix), "%s", dump(finding));
 }

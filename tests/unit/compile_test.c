@@ -156,6 +156,7 @@ static const struct {
 };
 
 TEST_TABLE(compile_target, targets) {
+  skip_before_cuda(str_starts(row->target, "sm_10") ? 12080 : 12000);
   json_t *report = call_on("cuda_compile", row->source, NULL, row->arguments);
   assert_at(report, "target", row->target);
   assert_at(report, "verdict", row->verdict);

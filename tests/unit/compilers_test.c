@@ -142,7 +142,7 @@ static Unit groups_unit(const char *value, const char *defines) {
 }
 
 TEST(precompiled_prelude_changes_nothing) {
-  if (toolkit_find()->version < 12080) skip();
+  skip_before_cuda(12080);
   workers_stop_idle(0);
   Unit unit = groups_unit("1000", "#define MORE 200\n");
   Build plain = build_of(&unit), fast;
@@ -166,7 +166,7 @@ TEST(precompiled_prelude_changes_nothing) {
 }
 
 TEST(prelude_key_follows_what_the_prelude_sees) {
-  if (toolkit_find()->version < 12080) skip();
+  skip_before_cuda(12080);
   Unit unit = groups_unit("1", ""), other = groups_unit("2", "#define A\n");
   uint64_t key = prelude_of(test_arena, &unit).key;
   assert_int_equal(prelude_of(test_arena, &other).key, key);

@@ -124,7 +124,7 @@ TEST_TABLE(gpu_choice, choices) {
 }
 
 TEST(gpu_that_the_toolkit_dropped_is_passed_over) {
-  if (toolkit_find()->version < 12000) skip();
+  skip_before_cuda(12000);
   json_t *report =
       call_with_mock("MOCK_FIRST=0", "cuda_compile", json("{'source':'__global__ void k() {}'}"));
   assert_at(report, "target", "sm_86");

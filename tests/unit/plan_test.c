@@ -224,6 +224,9 @@ static const struct {
 };
 
 TEST_TABLE(plan_refuses, refusals) {
+  // An early NVRTC does not notice the first, and puts the second at another column.
+  if (str_equal(row->name, "a missing return") || str_starts(row->name, "a whole buffer as"))
+    skip_before_cuda(12080);
   const char *error = plan_for(SOURCE, row->script, row->set, NULL).error;
   require(error && str_starts(error, row->place), "expected %s in:\n%s", row->place, error);
   assert_contains(error, row->advice);

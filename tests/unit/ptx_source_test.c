@@ -53,6 +53,7 @@ static const struct {
 };
 
 TEST_TABLE(the_target_can_run_the_ptx, targets) {
+  skip_before_cuda(12080); // The default target is then sm_100.
   json_t *report =
       call_on("cuda_run", row->text, "k<<<1, 1>>>();", FORMAT("'device': 'emulator'%s", row->arguments));
   assert_at(report, "verdict", "pass");

@@ -130,6 +130,7 @@ static Strings places_in(const CodeLines *lines, const char *symbol) {
 }
 
 TEST_TABLE(code_has_the_users_lines, chips) {
+  if (row->capability >= 100) skip_before_cuda(12080);
   scratch_file("helper.h", "__device__ inline float cube(float x) {\n  return x * x * x;\n}\n");
   Task *task = new_task();
   Source source = source_of(INLINING);
