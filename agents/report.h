@@ -19,6 +19,7 @@ typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
   X(COMPILER, "compiler")                                                                                    \
   X(TARGET, "target")                                                                                        \
   X(LAUNCH_SCRIPT, "launch-script")                                                                          \
+  X(BASELINE, "baseline")                                                                                    \
   X(LAUNCH_CONFIG, "launch-config")                                                                          \
   X(OUT_OF_BOUNDS, "out-of-bounds")                                                                          \
   X(MISALIGNED, "misaligned")                                                                                \
@@ -57,6 +58,7 @@ typedef struct {
   bool passed;
   uint64_t checked, wrong;
   double max_error;
+  bool is_property; // A verify's, which counts passes and has no error.
 } CheckResult;
 
 typedef struct {
@@ -140,8 +142,15 @@ typedef struct {
   size_t instructions;
 } Listing;
 
-// A part that a tool does not fill stays zeroed, and is not shown.
+typedef struct Report Report;
+
 typedef struct {
+  const char *set; // "n=64, TILE=16"
+  const Report *report;
+} SweepPoint;
+
+// A part that a tool does not fill stays zeroed, and is not shown.
+struct Report {
   Arena *arena;
   Agent agent;
   bool incomplete;
@@ -157,11 +166,13 @@ typedef struct {
   bool has_checks;
   LIST(CheckResult) checks;
   LIST(ShownBuffer) buffers;
+  Strings saved; // Paths.
+  LIST(SweepPoint) sweep;
   const char *printed;
   uint64_t printed_bytes;
   const Profile *profile;
   const Environment *environment;
-} Report;
+};
 
 // A repeat of an earlier finding is dropped.
 void report_add(Report *report, Finding finding);

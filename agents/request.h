@@ -11,6 +11,9 @@ typedef struct {
   const char *show, *lines, *output;
   Strings flags, print;
   Settings set;
+  const char *baseline;
+  LIST(Settings) sweep;
+  Settings save; // A buffer's name, and a path.
   uint64_t seed;
   bool full_detail, pytorch, overwrite;
 } Request;

@@ -1,18 +1,21 @@
 #include "agents/run_rules.h"
 
+#include "agents/check_rules.h"
 #include "agents/subject.h"
 #include "engine/compiler/ptx_lines.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
-static const char SMALLER_SIZES[] = "use smaller sizes through `set`, raise `timeout_s`, or run on a GPU";
-
 static const char FEWER_BLOCKS[] =
     "launch no more blocks than that, and loop over the rest with a stride of the grid";
 
 static const Kernel *kernel_of(const Program *program, const PlanLaunch *launch) {
   return kernels_find(program->kernels, launch->symbol);
+}
+
+static Launches launches_of(const Program *program, const RunEvidence *evidence) {
+  return evidence->part == PART_SETUPS ? program->plan.execution.setups : program->plan.execution.launches;
 }
 
 static const char *shape_problem(Arena *arena, const LaunchShape *shape, const char **fix) {
@@ -32,6 +35,25 @@ static const char *shape_problem(Arena *arena, const LaunchShape *shape, const c
   return shape->block[2] > MOST_BLOCK_Z
              ? str_printf(arena, "the block is %s; the limit in z is %d", block, MOST_BLOCK_Z)
              : NULL;
+}
+
+static const char *cluster_problem(Arena *arena, const Program *program, const LaunchShape *shape,
+                                   const char **fix) {
+  if (!*shape->cluster) return NULL;
+  const char *cluster = extents_text(arena, shape->cluster);
+  *fix = "leave out `cluster`, or choose another `target`";
+  if (program->target.capability < 90)
+    return str_printf(arena, "clusters need sm_90 or later, and the target is sm_%d",
+                      program->target.capability);
+  *fix = "use a smaller cluster";
+  if ((double)shape->cluster[0] * shape->cluster[1] * shape->cluster[2] > MOST_CLUSTER)
+    return str_printf(arena, "the cluster is %s; the limit is %d blocks", cluster, MOST_CLUSTER);
+  *fix = "round the grid up to a multiple of the cluster; it counts blocks, not clusters";
+  for (size_t i = 0; i < COUNT_OF(shape->grid); i++)
+    if (shape->grid[i] % shape->cluster[i])
+      return str_printf(arena, "the grid %s is not a multiple of the cluster %s",
+                        extents_text(arena, shape->grid), cluster);
+  return NULL;
 }
 
 static const char *resource_problem(Arena *arena, const Program *program, const PlanLaunch *launch,
@@ -61,10 +83,22 @@ static const char *resource_problem(Arena *arena, const Program *program, const 
 
 void report_launch_limits(Report *report, const Program *program) {
   Arena *arena = report->arena;
-  FOR_EACH (launch, program->plan.execution.launches) {
+  FOR_LAUNCHES (launch, &program->plan.execution) {
     Location location = script_location(&program->script, launch->at);
     const char *fix, *problem = shape_problem(arena, &launch->shape, &fix);
     if (!problem) problem = resource_problem(arena, program, launch, &fix);
+    if (!problem) problem = cluster_problem(arena, program, &launch->shape, &fix);
+    if (!problem && volume_of(launch->shape.cluster) > MOST_PORTABLE_CLUSTER)
+      report_add(
+          report,
+          (Finding){RULE_LAUNCH_CONFIG, SEVERITY_NOTE, location,
+                    str_printf(arena,
+                               "%s has a cluster of over %d blocks, which is not portable and was opted into "
+                               "here; your own launcher must do so too",
+                               launch->kernel, MOST_PORTABLE_CLUSTER),
+                    str_printf(arena,
+                               "cudaFuncSetAttribute(%s, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);",
+                               launch->kernel)});
     uint64_t dynamic = launch->shape.shared_bytes;
     if (problem)
       report_add(report, (Finding){RULE_LAUNCH_CONFIG, SEVERITY_ERROR, location,
@@ -138,7 +172,7 @@ static bool lacks_grid_barrier(Arena *arena, const Program *program, const PlanL
 }
 
 static void report_fault(Report *report, const Program *program, const RunEvidence *evidence) {
-  const PlanLaunch *launch = &program->plan.execution.launches.items[evidence->failed_launch];
+  const PlanLaunch *launch = &launches_of(program, evidence).items[evidence->failed_launch];
   const Fault *fault = &evidence->fault;
   if (lacks_grid_barrier(report->arena, program, launch, fault))
     return report_add(
@@ -171,8 +205,8 @@ void report_endless_launch(Report *report, const Program *program, int launch, d
                                "only slow, raise `timeout_s`"});
 }
 
-static void report_overrun(Report *report, const Program *program, const PlanBuffer *buffer,
-                           Difference changed, uint64_t guard_bytes) {
+static void report_overrun(Report *report, const Program *program, Launches launches,
+                           const PlanBuffer *buffer, Difference changed, uint64_t guard_bytes) {
   if (!changed.bytes) return;
   Arena *arena = report->arena;
   double size = (double)buffer->shape.element_bytes;
@@ -180,13 +214,12 @@ static void report_overrun(Report *report, const Program *program, const PlanBuf
   double last = floor(((double)changed.last - (double)guard_bytes) / size);
   const char *where = first == last ? str_printf(arena, "element %.0f", first)
                                     : str_printf(arena, "elements %.0f to %.0f", first, last);
-  const PlanLaunch *only =
-      program->plan.execution.launches.count == 1 ? program->plan.execution.launches.items : NULL;
+  const PlanLaunch *only = launches.count == 1 ? launches.items : NULL;
   report_add(
       report,
       (Finding){
           RULE_OUT_OF_BOUNDS, SEVERITY_ERROR,
-          only ? kernel_of(program, only)->location : script_location(&program->script, buffer->at),
+          only ? kernel_of(program, only)->location : problem_location(program, buffer->at),
           str_printf(arena, "%s wrote %s %s, which has %s: %s", only ? only->kernel : "a kernel",
                      first < 0 ? "before the start of" : "past the end of", buffer->name,
                      str_count(arena, buffer->shape.count, "element"), where),
@@ -195,100 +228,13 @@ static void report_overrun(Report *report, const Program *program, const PlanBuf
               : "guard the store, as with `if (i < n)`, or make the buffer as large as the kernel expects"});
 }
 
-static const char *wrong_values_text(Arena *arena, const PlanBuffer *buffer, const CheckEvidence *evidence) {
-  Text text = {arena};
-  for (const WrongValue *wrong = evidence->first; wrong < evidence->first + evidence->shown; wrong++) {
-    Format format = buffer_lane(buffer, wrong->index).format;
-    const char *got =
-        wrong->untouched && !buffer->has_contents ? "unwritten" : number_text(arena, format, wrong->got);
-    text_item(&text, "; ", "%s is %s, want %s", buffer_value_name(arena, buffer, wrong->index), got,
-              number_text(arena, format, wrong->want));
-  }
-  return text_string(&text);
-}
-
-static const char *wrong_result_fix(Arena *arena, const PlanCheck *check, const PlanBuffer *buffer,
-                                    const CheckEvidence *evidence) {
-  const WrongValue *first = evidence->first;
-  Format format = buffer_lane(buffer, first->index).format;
-  double want = double_of(first->want), got = double_of(first->got);
-  if (evidence->totals.untouched == evidence->totals.wrong)
-    return "check that the grid covers every element, and the kernel's guards";
-  if (format_is_float(format) && isnan(want))
-    return "the expect itself gives NaN here: check its inputs' range, and that it sets each value before it "
-           "adds to it";
-  if (evidence->totals.not_a_number)
-    return str_printf(arena,
-                      "a NaN comes from overflow or 0/0, from reading outside a buffer, or from reading one "
-                      "that has no contents%s",
-                      buffer->has_contents
-                          ? ""
-                          : str_printf(arena, "; if the kernel adds to %s, declare it `= 0`", buffer->name));
-  // An error within a hundred times the tolerance may be rounding; a larger one is not worth excusing.
-  if (format_is_float(format) && !check->tolerance.is_custom && fabs(got - want) > 0 &&
-      evidence->totals.largest_error <= bits_of(100 * default_tolerance(format) * evidence->traits.scale))
-    return "if this much rounding is intended, as with TF32 or long sums, say so with `expect "
-           "within(relative, absolute)`";
-  return NULL;
-}
-
-static Finding wrong_result(Arena *arena, const PlanCheck *check, const PlanBuffer *buffer,
-                            const CheckEvidence *evidence) {
-  const Comparison *totals = &evidence->totals;
-  bool is_unwritten = totals->untouched == totals->wrong && !buffer->has_contents;
-  Text message = {arena};
-  text_printf(&message, "%llu of %s in %s %s %s", totals->wrong, str_count(arena, totals->checked, "value"),
-              buffer->name, totals->wrong == 1 ? "was" : "were", is_unwritten ? "never written" : "wrong");
-  if (totals->untouched && !is_unwritten)
-    text_printf(&message, " (%llu %s)", totals->untouched,
-                buffer->has_contents ? "unchanged" : "never written");
-  text_printf(&message, ": %s", wrong_values_text(arena, buffer, evidence));
-  if (totals->wrong > evidence->shown)
-    text_printf(&message, "; the last is %s", buffer_value_name(arena, buffer, totals->last_wrong));
-  return (Finding){is_unwritten ? RULE_UNWRITTEN_OUTPUT : RULE_WRONG_RESULT, SEVERITY_ERROR,
-                   .message = message.data, .fix = wrong_result_fix(arena, check, buffer, evidence)};
-}
-
-static void report_check(Report *report, const Program *program, const PlanCheck *check,
-                         const CheckEvidence *evidence, bool has_unknown) {
-  Arena *arena = report->arena;
-  const PlanBuffer *buffer = &program->plan.problem.buffers.items[check->buffer];
-  const Comparison *totals = &evidence->totals;
-  LIST_PUSH(arena, &report->checks,
-            {buffer->name, totals->checked && !totals->wrong, totals->checked, totals->wrong,
-             double_of(totals->largest_error)});
-  Finding finding = {RULE_WEAK_CHECK, SEVERITY_WARNING,
-                     .fix =
-                         "choose contents, or a tolerance, with which a kernel that does nothing would fail"};
-  if (totals->wrong) {
-    finding = wrong_result(arena, check, buffer, evidence);
-  } else if (evidence->traits.is_partial || has_unknown) {
-    report->incomplete = true;
-    finding = (Finding){RULE_SAMPLED, SEVERITY_WARNING, .fix = SMALLER_SIZES};
-    if (!has_unknown)
-      finding.message =
-          str_printf(arena, "this expect is too costly to emulate in full, so %llu of %s in %s were checked",
-                     totals->checked, str_count(arena, buffer_values(buffer), "value"), buffer->name);
-  } else if (!totals->checked) {
-    report->incomplete = true;
-    finding.message =
-        str_printf(arena, "this expect assigns no value of %s, so it checks nothing", buffer->name);
-    finding.fix = "assign each value; set it before adding to it";
-  } else if (evidence->traits.untouched_passes || evidence->traits.zeros_pass) {
-    finding.message = str_printf(arena, "%s would also pass this check if it were %s", buffer->name,
-                                 evidence->traits.untouched_passes ? "left untouched" : "all zeros");
-  }
-  finding.location = script_location(&program->script, check->at);
-  if (finding.message) report_add(report, finding);
-}
-
 // Later launches mostly suffer from the first that did not run in full, so only that one is named.
 static void report_coverage(Report *report, const Program *program, const RunEvidence *evidence) {
   Arena *arena = report->arena;
   report->emulation.seconds = evidence->running_s;
   for (size_t i = 0; i < evidence->launches.count; i++) {
     const Coverage *coverage = &evidence->launches.items[i];
-    const PlanLaunch *launch = &program->plan.execution.launches.items[i];
+    const PlanLaunch *launch = &launches_of(program, evidence).items[i];
     bool is_first = report->emulation.blocks_run == report->emulation.blocks;
     report->emulation.blocks += coverage->blocks, report->emulation.blocks_run += coverage->finished;
     if (!is_first || coverage->finished == coverage->blocks || (int)i == evidence->failed_launch) continue;
@@ -302,6 +248,14 @@ static void report_coverage(Report *report, const Program *program, const RunEvi
                                       "be endless, or only long",
                                       launch->kernel),
                            str_printf(arena, "check that this loop ends; if it does, %s", SMALLER_SIZES)});
+    else if (evidence->part == PART_SETUPS)
+      report_add(
+          report,
+          (Finding){RULE_SAMPLED, SEVERITY_WARNING, script_location(&program->script, launch->at),
+                    str_printf(arena,
+                               "the setup %s is too large to emulate in full, and nothing can run without it",
+                               launch->kernel),
+                    SMALLER_SIZES});
     else
       report_add(
           report,
@@ -321,13 +275,12 @@ void report_run(Report *report, const Program *program, const RunEvidence *evide
   const Problem *problem = &program->plan.problem;
   report_coverage(report, program, evidence);
   if (evidence->fault.kind) return report_fault(report, program, evidence);
-  for (size_t i = 0; i < evidence->buffers.count; i++) {
+  Launches launches = launches_of(program, evidence);
+  for (size_t i = 0; i < MIN(evidence->buffers.count, problem->buffers.count); i++) {
     const BufferEvidence *buffer = &evidence->buffers.items[i];
-    report_overrun(report, program, &problem->buffers.items[i], buffer->before, buffer->guard_bytes);
-    report_overrun(report, program, &problem->buffers.items[i], buffer->after, buffer->guard_bytes);
+    report_overrun(report, program, launches, &problem->buffers.items[i], buffer->before,
+                   buffer->guard_bytes);
+    report_overrun(report, program, launches, &problem->buffers.items[i], buffer->after, buffer->guard_bytes);
   }
-  report->has_checks = true;
-  for (size_t i = 0; i < evidence->checks.count; i++)
-    report_check(report, program, &problem->checks.items[i], &evidence->checks.items[i],
-                 evidence->buffers.items[problem->checks.items[i].buffer].has_unknown);
+  if (evidence->part == PART_LAUNCHES) report_checks(report, program, evidence);
 }

@@ -1,9 +1,12 @@
 #include "agents/subject.h"
 
+#include "agents/baseline.h"
 #include "agents/compile_rules.h"
 #include "agents/source_rules.h"
 #include "engine/base/toolkit.h"
 #include "engine/compiler/ptx_source.h"
+#include "engine/launch/draft.h"
+#include "engine/launch/parameters.h"
 
 #include <stdlib.h>
 
@@ -46,6 +49,7 @@ static bool apply_settings(Subject *subject) {
   Arena *arena = subject->task->arena;
   Program *program = &subject->program;
   FOR_EACH (setting, subject->request->set) {
+    LIST_PUSH(arena, &subject->settings_taken, setting->name);
     if (script_declares_scalar(&program->script, setting->name) ||
         source_set(arena, &program->source, setting->name, setting->value))
       continue;
@@ -60,6 +64,10 @@ static bool apply_settings(Subject *subject) {
       source_define(arena, &program->source, setting->name, setting->value);
       continue;
     }
+    subject->settings_taken.count--;
+    if (subject->is_baseline ||
+        (subject->baseline && strings_find(subject->baseline->settings_taken, setting->name) >= 0))
+      continue;
     const char *nearest = str_nearest(setting->name, names);
     return FAIL(subject->task,
                 "`set` names `%s`, which is not a scalar of the script, or a macro or file-level constant of "
@@ -225,20 +233,57 @@ bool subject_compile(Subject *subject) {
          (set_script_aside(subject) && build(subject, program_compile, false));
 }
 
+static bool offer_draft(Subject *subject) {
+  static const char example[] = "int n = 1000;\n"
+                                "float x[n] = random();\n"
+                                "float y[n];\n"
+                                "scale<<<ceil_div(n, 256), 256>>>(y, x, n);\n"
+                                "expect y[i] = 2 * x[i];\n";
+  Program *program = &subject->program;
+  const char *draft;
+  source_keep_device_code(subject->task->arena, &program->source,
+                          subject->request->kernel ? subject->request->kernel : "");
+  if (!choose_target(subject, false) ||
+      !draft_script(subject->task, &program->source, program->target, subject->request->kernel, &draft))
+    return false;
+  Strings kernels = kernel_names(subject->task->arena, &program->source);
+  return FAIL(subject->task,
+              "running needs a launch script: send it as `launch`, or put it in the source as a comment. "
+              "%s\n/* launch\n%s*/%s%.1000s",
+              draft ? "This draft guesses from the kernel's signature; check its sizes and its launch, and "
+                      "say what to expect:"
+                    : "For example:",
+              draft ? draft : example, kernels.count > 1 ? "\nFor another's draft, send `kernel`: " : "",
+              kernels.count > 1 ? str_join(subject->task->arena, kernels, ", ") : "");
+}
+
+static bool plan(Subject *subject) {
+  return settle_source(subject) && choose_target(subject, true) && build(subject, program_plan, true);
+}
+
+// Whichever of the two has no script takes the other's.
+static bool plan_against_baseline(Subject *subject) {
+  Task *task = subject->task;
+  Program *program = &subject->program;
+  Subject *baseline = subject->baseline = baseline_subject(subject);
+  if (!load_source(baseline) || !load_script(baseline)) return false;
+  if (!program->has_script && !baseline->program.has_script) return offer_draft(baseline);
+  Program *giver = baseline->program.has_script ? &baseline->program : program,
+          *taker = giver == program ? &baseline->program : program;
+  if (!taker->has_script) baseline_share_script(task->arena, giver, taker);
+  if (!plan(baseline) || !baseline_accept(subject)) return false;
+  program->options.baseline = baseline->program.planning;
+  if (!plan(subject)) return false;
+  if (subject->gpu != baseline->gpu && subject->gpu)
+    subject->gpu = NULL, subject->no_gpu = "no one GPU runs both it and the baseline";
+  if (program->build.ok) report_ignored_statements(subject->report, program);
+  return true;
+}
+
 bool subject_plan(Subject *subject) {
   if (!load_source(subject) || !load_script(subject)) return false;
-  if (!subject->program.has_script)
-    return FAIL(
-        subject->task,
-        "running needs a launch script: send it as `launch`, or put it in the source, in a comment like\n"
-        "/* launch\n"
-        "int n = 1000;\n"
-        "float x[n] = random();\n"
-        "float y[n];\n"
-        "scale<<<ceil_div(n, 256), 256>>>(y, x, n);\n"
-        "expect y[i] = 2 * x[i];\n"
-        "*/");
-  return settle_source(subject) && choose_target(subject, true) && build(subject, program_plan, true);
+  if (subject->request->baseline) return plan_against_baseline(subject);
+  return subject->program.has_script ? plan(subject) : offer_draft(subject);
 }
 
 bool report_interruption(Task *task, Report *report) {

@@ -6,7 +6,7 @@
 #include "engine/device/device.h"
 #include "engine/launch/program.h"
 
-typedef struct {
+typedef struct Subject {
   Task *task;
   const Request *request;
   Report *report;
@@ -16,6 +16,9 @@ typedef struct {
   bool target_is_open;       // The source may still choose its architecture.
   bool suffix_is_open;       // Or at least the suffix.
   const char *target_reason; // The instruction by which it did; or NULL.
+  struct Subject *baseline;  // Planned, with a report of its own; or NULL.
+  bool is_baseline;
+  Strings settings_taken; // The names in `set` that a baseline has.
 } Subject;
 
 // Each returns false with the task's failure set. A source that does not compile is a finding, and
@@ -29,4 +32,9 @@ bool report_interruption(Task *task, Report *report);
 
 static inline Location script_location(const Script *script, const Token *at) {
   return (Location){script->label, at->line};
+}
+
+// For what may be a baseline's: a buffer, a check or a step.
+static inline Location problem_location(const Program *program, const Token *at) {
+  return script_location(program_script_of(program, at), at);
 }

@@ -1,5 +1,7 @@
 #include "agents/trial.h"
 
+#include "agents/baseline.h"
+#include "agents/check_rules.h"
 #include "agents/run_rules.h"
 
 #include <inttypes.h>
@@ -14,20 +16,18 @@ static bool refuse_script(const Trial *trial) {
     return FAIL_AS(task, FAILURE_ENVIRONMENT, "line %d of the script needs what the emulator cannot run: %s",
                    at->line, trial->evidence.fault.message);
   if (!fault.happened)
-    return SCRIPT_FAIL(task, &program->script, at, "this statement's own code faulted: %s",
+    return SCRIPT_FAIL(task, program_script_of(program, at), at, "this statement's own code faulted: %s",
                        trial->evidence.fault.message);
-  const PlanBuffer *buffer = &program->plan.problem.buffers.items[fault.buffer];
-  const char *dimension =
-      buffer->shape.rank > 1 ? str_printf(task->arena, " in dimension %d", fault.dimension + 1) : "";
-  return SCRIPT_FAIL(task, &program->script, at,
-                     "this statement indexes `%s` with %lld%s, where it has %" PRIu64 " elements",
-                     buffer->name, fault.index, dimension, buffer->shape.extents[fault.dimension]);
+  return SCRIPT_FAIL(task, program_script_of(program, at), at, "this statement indexes %s",
+                     index_fault_text(task->arena, &program->plan.problem, fault));
 }
 
 static const char *checks_summary(const Report *report) {
   Strings names = {0};
-  FOR_EACH (check, report->checks)
-    if (check->passed) strings_intern(report->arena, &names, check->buffer);
+  FOR_EACH (check, report->checks) {
+    Strings each = str_split(report->arena, check->passed ? check->buffer : "", ',');
+    FOR_EACH (name, each) strings_intern(report->arena, &names, str_trim(report->arena, *name));
+  }
   if (!names.count) return "nothing faulted, but the results were not checked";
   return str_printf(report->arena, "%s %s right", str_join(report->arena, names, ", "),
                     names.count == 1 ? "is" : "are");
@@ -48,6 +48,11 @@ static void summarise(Report *report) {
   Strings rules = {0};
   FOR_EACH (finding, report->findings)
     if (finding->severity == SEVERITY_ERROR) strings_intern(report->arena, &rules, rule_name(finding->rule));
+  bool is_sampled = report->emulation.blocks_run < report->emulation.blocks;
+  if (!rules.count && report->incomplete && report->has_checks && !is_sampled) {
+    report->summary = "nothing was found wrong, but not all of the results were checked";
+    return;
+  }
   if (!rules.count && report->incomplete && str_equal(report->ran_on, "emulator")) {
     report->summary = report->has_checks
                           ? partial_summary(report)
@@ -90,7 +95,12 @@ static bool run_on_device(Trial *trial, Excerpts excerpts) {
                   &trial->evidence))
     return blame_endless_launch(trial);
   if (trial->evidence.failed_step >= 0) return refuse_script(trial);
-  trial->ran_to_end = !trial->evidence.fault.kind;
+  bool got_to_launches = trial->evidence.part == PART_LAUNCHES;
+  if (!got_to_launches && subject->baseline) {
+    report_run(subject->baseline->report, &subject->baseline->program, &trial->evidence);
+    return baseline_accept(subject);
+  }
+  trial->ran_to_end = got_to_launches && !trial->evidence.fault.kind;
   report->printed = trial->evidence.printed;
   report->printed_bytes = trial->evidence.printed_bytes;
   report_run(report, &subject->program, &trial->evidence);
@@ -116,6 +126,10 @@ bool trial_run(Trial *trial, Excerpts excerpts) {
   Subject *subject = &trial->subject;
   Report *report = subject->report;
   if (!subject->program.build.ok) return true;
+  if (subject->program.plan.problem.baseline.launches.count) {
+    report_launch_limits(subject->baseline->report, &subject->baseline->program);
+    if (!baseline_accept(subject)) return false;
+  }
   report_launch_limits(report, &subject->program);
   bool can_launch = !report_count(report, SEVERITY_ERROR);
   if (can_launch && !run_on_device(trial, excerpts) &&

@@ -29,6 +29,10 @@ extern "C" __global__ void cuda_mcp_compare(CompareArguments in) {
   raise_to(&all->largest_error, mine.largest_error);
 }
 
+extern "C" __global__ void cuda_mcp_adopt(AdoptArguments in) {
+  EACH_INDEX(i, 0, in.values.count) adopt_value(&in, i, place_of(&in.values, i));
+}
+
 extern "C" __global__ void cuda_mcp_histogram(HistogramArguments in) {
   __shared__ unsigned bins[HISTOGRAM_BINS];
   for (int bin = threadIdx.x; bin < HISTOGRAM_BINS; bin += blockDim.x) bins[bin] = 0;

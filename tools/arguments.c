@@ -162,6 +162,36 @@ static bool read_settings(Task *task, json_t *set, Settings *settings) {
   return true;
 }
 
+static bool read_sweep(Task *task, json_t *sweep, Request *request) {
+  enum { MOST_RUNS = 64 };
+  if (json_array_size(sweep) > MOST_RUNS) return FAIL(task, "`sweep` has at most %d items", MOST_RUNS);
+  size_t index;
+  json_t *item;
+  json_array_foreach(sweep, index, item) {
+    json_t *set = coerce(task->arena, item, "object");
+    if (!set)
+      return FAIL(
+          task,
+          "each item of `sweep` is an object like `set`, as in [{\"n\": 64}, {\"n\": 1000}], not %.100s",
+          dumped(task->arena, item));
+    LIST_PUSH(task->arena, &request->sweep, {0});
+    bool ok = read_settings(task, set, LIST_LAST(request->sweep));
+    json_decref(set);
+    if (!ok) return false;
+  }
+  return true;
+}
+
+static bool read_paths(Task *task, json_t *checked, const char *argument, Settings *paths) {
+  const char *name;
+  json_t *value;
+  json_object_foreach(json_object_get(checked, argument), name, value) {
+    LIST_PUSH(task->arena, paths, {str_printf(task->arena, "%s", name)});
+    if (!read_string(task, argument, value, &LIST_LAST(*paths)->value)) return false;
+  }
+  return true;
+}
+
 static bool is_word(json_t *checked, const char *name, const char *word) {
   const char *value = json_string_value(json_object_get(checked, name));
   return value && str_equal(value, word);
@@ -170,9 +200,10 @@ static bool is_word(json_t *checked, const char *name, const char *word) {
 static bool fill_request(Task *task, json_t *checked, Request *request, Options *options) {
   const struct {
     const char *name, **field;
-  } strings[] = {{"file", &request->file},     {"source", &request->source}, {"launch", &request->launch},
-                 {"kernel", &request->kernel}, {"target", &request->target}, {"device", &request->device},
-                 {"show", &request->show},     {"lines", &request->lines},   {"output", &request->output}};
+  } strings[] = {{"file", &request->file},        {"source", &request->source}, {"launch", &request->launch},
+                 {"kernel", &request->kernel},    {"target", &request->target}, {"device", &request->device},
+                 {"show", &request->show},        {"lines", &request->lines},   {"output", &request->output},
+                 {"baseline", &request->baseline}};
   for (size_t i = 0; i < COUNT_OF(strings); i++)
     if (!read_string(task, strings[i].name, json_object_get(checked, strings[i].name), strings[i].field))
       return false;
@@ -184,6 +215,8 @@ static bool fill_request(Task *task, json_t *checked, Request *request, Options 
       (Options){is_word(checked, "format", "json"), json_number_value(json_object_get(checked, "timeout_s"))};
   return read_strings(task, checked, "flags", &request->flags) &&
          read_strings(task, checked, "print", &request->print) &&
+         read_sweep(task, json_object_get(checked, "sweep"), request) &&
+         read_paths(task, checked, "save", &request->save) &&
          read_settings(task, json_object_get(checked, "set"), &request->set);
 }
 

@@ -14,7 +14,7 @@ enum { MOST_ERROR_BYTES = 8000 };
 const Tool tools[] = {
     {"cuda_gpu_list", AGENT_GENERAL, general_list_gpus, true},
     {"cuda_compile", AGENT_GENERAL, general_compile, false},
-    {"cuda_run", AGENT_GENERAL, general_run, true},
+    {"cuda_run", AGENT_GENERAL, general_run, false},
     {"cuda_profile", AGENT_ANALYZER, analyzer_profile, true},
 };
 

@@ -95,6 +95,17 @@ static void put_run(const Report *report, json_t *root, bool full_detail) {
     json_t *values = put(object, "values", json_array());
     FOR_EACH (value, buffer->values) json_array_append_new(values, json_string(*value));
   }
+  json_t *saved = put(root, "saved", report->saved.count ? json_array() : NULL);
+  FOR_EACH (path, report->saved) json_array_append_new(saved, string(arena, *path));
+  json_t *sweep = put(root, "sweep", report->sweep.count ? json_array() : NULL);
+  FOR_EACH (point, report->sweep) {
+    json_t *object = add_object(sweep);
+    put(object, "set", string(arena, point->set));
+    put(object, "verdict", json_string(verdict_name(report_verdict(point->report))));
+    put(object, "ran_on", string(arena, point->report->ran_on));
+    put(object, "summary", string(arena, point->report->summary));
+    put_run(point->report, object, full_detail);
+  }
   if (!report->printed_bytes) return;
   put(root, "printf",
       json_string(str_to_utf8(arena, report->printed, full_detail ? SIZE_MAX : BRIEF_PRINTED_BYTES)));

@@ -46,19 +46,34 @@ static void add_kernels(Text *text, const Kernels *kernels) {
 static void add_run(Text *text, const Report *report, const Budget *budget) {
   if (report->checks.count || report->buffers.count) text_add(text, "\n");
   FOR_EACH (check, report->checks)
-    text_printf(text, "check %s: %" PRIu64 " of %s right, largest error %.3g\n", check->buffer,
-                check->checked - check->wrong, str_count(text->arena, check->checked, "value"),
-                check->max_error);
+    if (check->is_property)
+      text_printf(text, "verify %s: true in %" PRIu64 " of %" PRIu64 " %s\n", check->buffer,
+                  check->checked - check->wrong, check->checked, check->checked == 1 ? "pass" : "passes");
+    else
+      text_printf(text, "check %s: %" PRIu64 " of %s right, largest error %.3g\n", check->buffer,
+                  check->checked - check->wrong, str_count(text->arena, check->checked, "value"),
+                  check->max_error);
   FOR_EACH (buffer, report->buffers) {
     text_printf(text, "from %s: %s", buffer->first, str_join(text->arena, buffer->values, ", "));
     text_printf(text, buffer->remaining ? ", and %" PRIu64 " more\n" : "\n", buffer->remaining);
   }
+  if (report->saved.count) text_printf(text, "saved %s\n", str_join(text->arena, report->saved, ", "));
   if (!report->printed_bytes) return;
   const char *printed = str_to_utf8(text->arena, report->printed, budget->printed_bytes);
   text_printf(text, "\nprintf:\n%s%s", printed, str_ends(printed, "\n") ? "" : "\n");
   if (strlen(printed) < report->printed_bytes)
     text_printf(text, "(%s in all%s)\n", str_bytes(text->arena, report->printed_bytes),
                 budget == &BRIEF ? "; `detail: full` shows more" : "");
+}
+
+static void add_sweep(Text *text, const Report *report, const Budget *budget) {
+  if (report->sweep.count) text_add(text, "\n");
+  FOR_EACH (point, report->sweep) {
+    text_printf(text, "with %s: %s: %s\n", point->set, verdict_name(report_verdict(point->report)),
+                point->report->summary);
+    if (point->report->buffers.count || point->report->printed_bytes)
+      add_run(text, point->report, budget), text_add(text, "\n");
+  }
 }
 
 // Adds the figure, unless the chip has no such counter.
@@ -187,6 +202,7 @@ const char *render_text(const Report *report, bool full_detail) {
   if (report->kernels) add_kernels(&text, report->kernels);
   render_target_tables(&text, report);
   if (report->listing) render_listing(&text, report->listing, budget->bytes);
+  add_sweep(&text, report, budget);
   add_run(&text, report, budget);
   if (report->profile) add_profile(&text, report->profile, budget);
   if (report->environment) add_environment(&text, report->environment);

@@ -1,5 +1,9 @@
+#include "agents/check_rules.h"
 #include "agents/general/general.h"
+#include "agents/sweep.h"
 #include "agents/trial.h"
+#include "engine/base/workspace.h"
+#include "engine/launch/npy.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -43,9 +47,10 @@ static bool choose_excerpts(Task *task, const Request *request, const Problem *p
                        LIST_LAST(*excerpts)))
       return false;
   }
-  for (int i = 0; !request->print.count && i < (int)problem->buffers.count; i++) {
+  for (int i = 0; !request->print.count && !request->sweep.count && i < (int)problem->buffers.count; i++) {
     bool is_checked = false;
     FOR_EACH (check, problem->checks) is_checked |= check->buffer == i;
+    FOR_EACH (property, problem->properties) is_checked |= set_has(property->buffers, (size_t)i);
     if (!is_checked)
       LIST_PUSH(task->arena, excerpts, {i, 0, MIN(GLANCE_ELEMENTS, problem->buffers.items[i].shape.count)});
   }
@@ -66,12 +71,17 @@ static const char *element_text(Arena *arena, const PlanBuffer *buffer, const Ex
   return buffer->layout.lanes.count > 1 ? str_printf(arena, "{%s}", text.data) : text.data;
 }
 
+static const BufferEvidence *final_evidence(const Trial *trial, const Excerpt *excerpt) {
+  return &trial->evidence.buffers.items[trial->subject.program.plan.execution.holders[excerpt->buffer]];
+}
+
 static void show_buffers(const Trial *trial) {
   Report *report = trial->subject.report;
   FOR_EACH (excerpt, trial->evidence.excerpts) {
-    if (!trial->subject.request->print.count && !trial->evidence.buffers.items[excerpt->buffer].inside.bytes)
-      continue;
-    const PlanBuffer *buffer = &trial->subject.program.plan.problem.buffers.items[excerpt->buffer];
+    bool has_changed = final_evidence(trial, excerpt)->inside.bytes;
+    if (excerpt->is_for_saving || (!trial->subject.request->print.count && !has_changed)) continue;
+    const PlanBuffer final = plan_final_buffer(&trial->subject.program.plan, excerpt->buffer),
+                     *buffer = &final;
     ShownBuffer shown = {.first = buffer_element_name(report->arena, buffer, excerpt->first),
                          .remaining = buffer->shape.count - excerpt->first - excerpt->count};
     for (uint64_t i = 0; i < excerpt->count; i++)
@@ -80,17 +90,84 @@ static void show_buffers(const Trial *trial) {
   }
 }
 
-bool general_run(Task *task, const Request *request, Report *report) {
+static Destination destination_of(const Request *request, const Setting *save) {
+  return (Destination){request->workspace, save->value, request->overwrite};
+}
+
+static bool check_destinations(Task *task, const Request *request) {
+  if (request->save.count && request->sweep.count)
+    return FAIL(task, "`save` keeps the results of one run; send `set` instead of `sweep`");
+  FOR_EACH (save, request->save) {
+    if (!str_ends(save->value, ".npy"))
+      return FAIL(task, "`save` has \"%s\" for %s; send a path that ends in .npy", save->value, save->name);
+    for (const Setting *earlier = request->save.items; earlier < save; earlier++)
+      if (str_equal(earlier->value, save->value))
+        return FAIL(task, "`save` has \"%s\" for both %s and %s", save->value, earlier->name, save->name);
+    if (!workspace_check(task, destination_of(request, save))) return false;
+  }
+  return true;
+}
+
+static bool choose_saved(Task *task, const Request *request, const Problem *problem, Excerpts *excerpts) {
+  uint64_t bytes = 0;
+  FOR_EACH (save, request->save) {
+    int buffer = buffer_named(problem, save->name, strlen(save->name));
+    if (buffer < 0)
+      return FAIL(task, "`save` has \"%s\", which is not one of the script's buffers", save->name);
+    if ((bytes += buffer_bytes(&problem->buffers.items[buffer])) > MOST_NPY_BYTES)
+      return FAIL(task, "a call saves at most %s; use smaller sizes, through `set`",
+                  str_bytes(task->arena, MOST_NPY_BYTES));
+    LIST_PUSH(task->arena, excerpts, {buffer, 0, problem->buffers.items[buffer].shape.count, true});
+  }
+  return true;
+}
+
+static bool save_buffers(const Trial *trial) {
+  const Subject *subject = &trial->subject;
+  Report *report = subject->report;
+  const Setting *save = subject->request->save.items;
+  FOR_EACH (excerpt, trial->evidence.excerpts) {
+    if (!excerpt->is_for_saving) continue;
+    const PlanBuffer *buffer = &subject->program.plan.problem.buffers.items[excerpt->buffer];
+    if (final_evidence(trial, excerpt)->has_unknown) {
+      report->incomplete = true;
+      report_add(report,
+                 (Finding){RULE_SAMPLED, SEVERITY_WARNING,
+                           .message = str_printf(
+                               report->arena, "%s was not saved, since some of it is unknown", buffer->name),
+                           .fix = SMALLER_SIZES});
+    } else {
+      if (!workspace_write(subject->task, destination_of(subject->request, save),
+                           npy_write(report->arena, buffer, excerpt->contents)))
+        return false;
+      LIST_PUSH(report->arena, &report->saved, save->value);
+    }
+    save++;
+  }
+  return true;
+}
+
+static bool run_once(Task *task, const Request *request, Report *report) {
   Trial trial = {.subject = {task, request, report}};
   const Program *program = &trial.subject.program;
   Excerpts excerpts = {0};
-  task->steps = 2;
   bool ok = subject_plan(&trial.subject) &&
-            (!program->build.ok || choose_excerpts(task, request, &program->plan.problem, &excerpts)) &&
+            (!program->build.ok || (choose_excerpts(task, request, &program->plan.problem, &excerpts) &&
+                                    choose_saved(task, request, &program->plan.problem, &excerpts))) &&
             trial_run(&trial, excerpts);
   trial_end(&trial);
   if (!ok || !trial.ran_to_end) return ok;
   show_buffers(&trial);
-  report->summary = str_printf(task->arena, "%s (one run; races were not looked for)", report->summary);
+  if (!request->sweep.count)
+    report->summary = str_printf(task->arena, "%s (one run; races were not looked for)", report->summary);
+  return save_buffers(&trial);
+}
+
+bool general_run(Task *task, const Request *request, Report *report) {
+  task->steps = request->baseline ? 3 : 2;
+  if (!check_destinations(task, request)) return false;
+  if (!request->sweep.count) return run_once(task, request, report);
+  if (!sweep_run(task, request, report, run_once)) return false;
+  report->summary = str_printf(task->arena, "%s (races were not looked for)", report->summary);
   return true;
 }

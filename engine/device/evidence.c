@@ -19,6 +19,7 @@ static void excerpt_codec(Wire *wire, void *value) {
   WIRE(wire, excerpt->buffer);
   WIRE(wire, excerpt->first);
   WIRE(wire, excerpt->count);
+  WIRE(wire, excerpt->is_for_saving);
   wire_bytes(wire, &excerpt->contents);
   wire_bytes(wire, &excerpt->initial);
   wire_bytes(wire, &excerpt->is_known);
@@ -28,6 +29,7 @@ void excerpts_codec(Wire *wire, void *value) { WIRE_LIST(wire, *(Excerpts *)valu
 
 void run_evidence_codec(Wire *wire, void *value) {
   RunEvidence *evidence = value;
+  WIRE(wire, evidence->part);
   WIRE(wire, evidence->failed_step);
   WIRE(wire, evidence->failed_launch);
   WIRE(wire, evidence->index_fault);
@@ -41,6 +43,7 @@ void run_evidence_codec(Wire *wire, void *value) {
   wire_string(wire, &evidence->printed);
   WIRE(wire, evidence->printed_bytes);
   WIRE_LIST(wire, evidence->checks, NULL);
+  WIRE_LIST(wire, evidence->properties, NULL);
   WIRE_LIST(wire, evidence->buffers, NULL);
   excerpts_codec(wire, &evidence->excerpts);
 }

@@ -54,6 +54,7 @@ typedef struct {
   double scale;
   bool zeros_pass, untouched_passes;
   bool is_partial; // The reference was too costly to make all its values.
+  bool is_input;   // The values are a baseline's, which left the buffer as it was.
 } CheckTraits;
 
 typedef struct {
@@ -62,6 +63,12 @@ typedef struct {
   size_t shown;
   WrongValue first[MOST_WRONG_VALUES];
 } CheckEvidence;
+
+typedef struct {
+  Breaches breaches;
+  IndexFault index_fault;
+  Coverage coverage;
+} PropertyEvidence;
 
 typedef struct {
   // Bytes that changed, counted from the start of the guard zone before the buffer. With no guard zones, only
@@ -75,12 +82,16 @@ typedef struct {
 typedef struct {
   int buffer;
   uint64_t first, count;
+  bool is_for_saving;                // Then `initial` is not fetched.
   Bytes contents, initial, is_known; // Filled in by the device; the last has a byte for each element.
 } Excerpt;
 
 typedef LIST(Excerpt) Excerpts;
 
+typedef enum { PART_LAUNCHES, PART_SETUPS, PART_BASELINE } Part;
+
 typedef struct {
+  Part part; // Whose launches the rest is about: the plan's own, unless the run stopped before them.
   // At most one of these two stops a run: a step of the script's own code, or a launch.
   int failed_step, failed_launch; // -1 for none.
   IndexFault index_fault;
@@ -92,6 +103,7 @@ typedef struct {
   const char *printed;
   uint64_t printed_bytes; // More than `printed` holds, if that was cut.
   LIST(CheckEvidence) checks;
+  LIST(PropertyEvidence) properties;
   LIST(BufferEvidence) buffers;
   Excerpts excerpts;
 } RunEvidence;

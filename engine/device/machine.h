@@ -31,6 +31,7 @@ typedef struct {
 
   // The rest is for the emulator.
   bool is_users;       // It is kept to the user's buffers, and what it might have written is tracked.
+  bool skips_unknown;  // Though it is not the user's, a block that reads what is unknown is dropped.
   bool is_in_order;    // Its blocks run on one thread.
   uint64_t budget;     // In simple operations of a warp; 0 for none. Past it, only a spread of blocks runs,
   bool is_all_or_none; // or hardly any.
@@ -38,7 +39,7 @@ typedef struct {
   Coverage *coverage;  // Filled in, unless it is NULL.
 } Call;
 
-typedef enum { CHECK_COMPARE, CHECK_HISTOGRAM, CHECK_DIFFER, CHECK_FLUSH } CheckKernel;
+typedef enum { CHECK_COMPARE, CHECK_HISTOGRAM, CHECK_DIFFER, CHECK_FLUSH, CHECK_ADOPT } CheckKernel;
 
 // Operations happen in order, but may not have finished on return, apart from `read` and `finish`.
 // False means that the machine failed; a kernel's own failure is a Fault.
@@ -50,6 +51,7 @@ typedef struct {
   bool (*allocate)(Task *task, size_t bytes, bool isolated, Region *region);
   void (*release)(Region region);
   bool (*set)(Task *task, Address to, uint32_t word, size_t bytes);
+  bool (*set_bytes)(Task *task, Address to, uint8_t byte, size_t bytes);
   bool (*copy)(Task *task, Address to, Address from, size_t bytes);
   bool (*write)(Task *task, Address to, const void *from, size_t bytes);
   bool (*read)(Task *task, void *to, Address from, size_t bytes);
@@ -64,6 +66,9 @@ typedef struct {
   bool (*finish)(Task *task, Fault *fault);
   // What kernels have printed since the last time, cut to `most_bytes`.
   const char *(*take_output)(Arena *arena, size_t most_bytes, uint64_t *all_bytes);
+
+  // Only a GPU has this. `encoded` has TENSOR_MAP_BYTES, and is aligned to as many.
+  bool (*encode_tensor_map)(Task *task, const PlanTensorMap *map, Address buffer, void *encoded);
 
   // Only the emulator has these.
   void (*label)(Region region, const char *name, size_t element_bytes); // For faults' messages.

@@ -18,7 +18,7 @@ LaunchShape problem_launch_shape(const ResidentProblem *resident, uint64_t threa
 bool problem_launch_check(Task *task, const ResidentProblem *resident, CheckKernel kernel, uint64_t threads,
                           void *argument) {
   static const char *const symbols[] = {"cuda_mcp_compare", "cuda_mcp_histogram", "cuda_mcp_differ",
-                                        "cuda_mcp_flush"};
+                                        "cuda_mcp_flush", "cuda_mcp_adopt"};
   if (resident->machine->check) return resident->machine->check(kernel, argument), true;
   Call call = {resident->checks_module, symbols[kernel], problem_launch_shape(resident, threads), &argument};
   Fault fault = {0};
@@ -34,8 +34,9 @@ static bool measure(Task *task, const ResidentProblem *resident, CheckKernel ker
          resident->machine->read(task, result, resident->results.start, size);
 }
 
-static Address initial_address(const ResidentProblem *resident, int buffer) {
-  return resident->buffers[buffer].initial.start + resident->machine->guard_bytes;
+// What the buffer that this one's name means in the end started as.
+static Address untouched_address(const ResidentProblem *resident, int buffer) {
+  return problem_initial_address(resident, resident->holders[buffer]);
 }
 
 static WantedValues wanted_values(const ResidentProblem *resident, const Problem *problem, size_t check) {
@@ -51,12 +52,12 @@ static bool compare(Task *task, const ResidentProblem *resident, const Problem *
   const PlanCheck *planned = &problem->checks.items[check];
   CompareArguments arguments = {wanted_values(resident, problem, check),
                                 got,
-                                initial_address(resident, planned->buffer),
+                                untouched_address(resident, planned->buffer),
                                 resident->results.start,
                                 first,
                                 planned->tolerance,
                                 .is_search =
-                                    first || got != problem_buffer_address(resident, planned->buffer)};
+                                    first || got != problem_final_address(resident, planned->buffer)};
   arguments.tolerance.scale = resident->checks[check].traits.scale;
   return measure(task, resident, CHECK_COMPARE, arguments.values.count, &arguments, result, sizeof *result);
 }
@@ -96,8 +97,8 @@ static bool study_check(Task *task, ResidentProblem *resident, const Problem *pr
     return false;
   Comparison zeros, untouched = {.wrong = 1};
   if (!compare(task, resident, problem, check, 0, 0, &zeros) ||
-      (buffer->has_contents &&
-       !compare(task, resident, problem, check, initial_address(resident, planned->buffer), 0, &untouched)))
+      (buffer->has_contents && !compare(task, resident, problem, check,
+                                        problem_initial_address(resident, planned->buffer), 0, &untouched)))
     return false;
   traits->is_partial = resident->checks[check].reach != WANTED_ALL;
   traits->zeros_pass = !zeros.wrong && !traits->is_partial;
@@ -117,6 +118,7 @@ static bool allocate_buffer(Task *task, ResidentProblem *resident, const PlanBuf
   const Machine *machine = resident->machine;
   ResidentBuffer *regions = &resident->buffers[index];
   size_t bytes = buffer_bytes(buffer), lane_bytes = buffer->layout.lanes.count * sizeof(Lane);
+  regions->bytes = bytes, regions->has_contents = buffer->has_contents;
   if (!machine->allocate(task, bytes + 2 * machine->guard_bytes, true, &regions->working) ||
       !machine->allocate(task, regions->working.bytes, false, &regions->initial) ||
       !machine->allocate(task, lane_bytes, false, &regions->lanes) ||
@@ -125,10 +127,10 @@ static bool allocate_buffer(Task *task, ResidentProblem *resident, const PlanBuf
                                              guard_word(buffer, (uint32_t)index), regions->working.bytes)))
     return false;
   if (machine->label) machine->label(regions->working, buffer->name, buffer->shape.element_bytes);
-  Address start = initial_address(resident, index);
+  Address start = problem_initial_address(resident, index);
   if (buffer->loaded.size) return machine->write(task, start, buffer->loaded.data, bytes);
   // All ones is a NaN in every floating-point format, but for an integer it is the likely -1.
-  uint32_t word = buffer->has_contents ? 0 : has_float(buffer) ? 0xffffffff : 0xcdcdcdcd;
+  uint32_t word = !buffer->is_poisoned ? 0 : has_float(buffer) ? 0xffffffff : 0xcdcdcdcd;
   size_t whole_words = bytes / 4 * 4;
   return machine->set(task, start, word, whole_words) &&
          machine->write(task, start + whole_words, &word, bytes % 4);
@@ -139,7 +141,7 @@ static bool allocate_all(Task *task, ResidentProblem *resident, const Problem *p
   const Machine *machine = resident->machine;
   for (int i = 0; i < (int)problem->buffers.count; i++) {
     if (!allocate_buffer(task, resident, &problem->buffers.items[i], i)) return false;
-    arguments->initial[i] = initial_address(resident, i);
+    arguments->initial[i] = problem_initial_address(resident, i);
   }
   for (size_t i = 0; i < problem->checks.count; i++) {
     const PlanCheck *planned = &problem->checks.items[i];
@@ -160,12 +162,13 @@ static void release(const Machine *machine, Region *region) {
   *region = (Region){0};
 }
 
-static void release_all(ResidentProblem *resident) {
+void problem_release(ResidentProblem *resident) {
   resident->is_ready = false;
   for (ResidentBuffer *buffer = resident->buffers; buffer < resident->buffers + MOST_BUFFERS; buffer++) {
     release(resident->machine, &buffer->working);
     release(resident->machine, &buffer->initial);
     release(resident->machine, &buffer->lanes);
+    release(resident->machine, &buffer->staged);
   }
   for (ResidentCheck *check = resident->checks; check < resident->checks + MOST_CHECKS; check++) {
     release(resident->machine, &check->wanted);
@@ -174,8 +177,7 @@ static void release_all(ResidentProblem *resident) {
   }
 }
 
-bool problem_prepare(Task *task, ResidentProblem *resident, const Plan *plan, uint64_t budget,
-                     RunEvidence *evidence) {
+bool problem_begin(Task *task, ResidentProblem *resident, const Plan *plan, uint64_t budget) {
   const Machine *machine = resident->machine;
   const Problem *problem = &plan->problem;
   if (!machine->check && !resident->checks_module &&
@@ -184,25 +186,53 @@ bool problem_prepare(Task *task, ResidentProblem *resident, const Plan *plan, ui
   if (!resident->results.start && !machine->allocate(task, RESULT_BYTES, false, &resident->results))
     return false;
   Hash key = hash_bytes(wire_encode(task->arena, problem_codec, problem));
-  if (resident->is_ready && hash_equal(key, resident->key) &&
+  // A plan's own setups are run anew, since they may leave something in its module.
+  if (resident->is_ready && hash_equal(key, resident->key) && !plan->execution.setups.count &&
       (!resident->is_partial || budget == resident->budget))
     return true;
 
   task_announce(task, "making the script's contents and wanted values");
-  release_all(resident);
-  resident->arguments = (ReferenceArguments){.fault = resident->results.start, .seed = problem->seed};
-  resident->budget = budget, resident->is_partial = false;
-  bool ok = allocate_all(task, resident, problem, &resident->arguments) &&
-            steps_run(task, resident, problem, evidence);
-  for (size_t i = 0; ok && evidence->failed_step < 0 && i < problem->checks.count; i++) {
-    release(machine, &resident->checks[i].scratch);
-    resident->is_partial |= resident->checks[i].reach != WANTED_ALL;
-    ok = resident->checks[i].reach == WANTED_DEFERRED || study_check(task, resident, problem, i);
+  problem_release(resident);
+  resident->arguments = (ReferenceArguments){.fault = resident->results.start,
+                                             .breaches = resident->results.start + sizeof(IndexFault),
+                                             .seed = problem->seed};
+  resident->key = key, resident->budget = budget, resident->is_partial = false;
+  resident->buffer_count = problem->buffers.count;
+  for (size_t i = 0; i < MOST_BUFFERS; i++) resident->holders[i] = (uint8_t)i;
+  return allocate_all(task, resident, problem, &resident->arguments);
+}
+
+bool problem_adopt_outputs(Task *task, ResidentProblem *resident, const Problem *problem,
+                           const RunEvidence *evidence) {
+  for (size_t i = 0; i < problem->checks.count; i++) {
+    int buffer = problem->checks.items[i].buffer, holder = resident->holders[buffer];
+    const BufferEvidence *left = &evidence->buffers.items[holder];
+    AdoptArguments arguments = {wanted_values(resident, problem, i), problem_final_address(resident, buffer),
+                                resident->buffers[holder].has_contents ? 0
+                                                                       : untouched_address(resident, buffer)};
+    if (!problem_launch_check(task, resident, CHECK_ADOPT, arguments.values.count, &arguments)) return false;
+    resident->checks[i].reach = left->has_unknown ? WANTED_SOME : WANTED_ALL;
+    resident->checks[i].traits.is_input = holder == buffer && !left->inside.bytes && !left->has_unknown;
   }
-  resident->key = key;
-  resident->is_ready = ok && evidence->failed_step < 0;
-  if (!resident->is_ready) release_all(resident);
-  return ok;
+  return true;
+}
+
+bool problem_finish(Task *task, ResidentProblem *resident, const Problem *problem) {
+  for (size_t i = 0; i < problem->checks.count; i++) {
+    release(resident->machine, &resident->checks[i].scratch);
+    resident->is_partial |= resident->checks[i].reach != WANTED_ALL;
+    if (resident->checks[i].reach != WANTED_DEFERRED && !study_check(task, resident, problem, i))
+      return false;
+  }
+  return resident->is_ready = true;
+}
+
+bool problem_keep_contents(Task *task, const ResidentProblem *resident) {
+  for (int i = 0; i < (int)resident->buffer_count; i++)
+    if (!resident->machine->copy(task, problem_initial_address(resident, i),
+                                 problem_buffer_address(resident, i), resident->buffers[i].bytes))
+      return false;
+  return true;
 }
 
 bool problem_reset_buffer(Task *task, const ResidentProblem *resident, size_t buffer) {
@@ -220,8 +250,8 @@ static bool read_wrong_value(Task *task, const ResidentProblem *resident, const 
   uint64_t offset = buffer_offset(buffer, wrong->index);
   Bits got = 0, initial = 0;
   bool ok =
-      machine->read(task, &got, problem_buffer_address(resident, index) + offset, format_bytes(format)) &&
-      machine->read(task, &initial, initial_address(resident, index) + offset, format_bytes(format)) &&
+      machine->read(task, &got, problem_final_address(resident, index) + offset, format_bytes(format)) &&
+      machine->read(task, &initial, untouched_address(resident, index) + offset, format_bytes(format)) &&
       machine->read(task, &wrong->want, resident->checks[check].wanted.start + wrong->index * sizeof(Bits),
                     sizeof(Bits));
   wrong->got = widen(format, got);
@@ -231,7 +261,7 @@ static bool read_wrong_value(Task *task, const ResidentProblem *resident, const 
 
 static bool examine_check(Task *task, const ResidentProblem *resident, const Problem *problem, size_t check,
                           CheckEvidence *evidence) {
-  Address got = problem_buffer_address(resident, problem->checks.items[check].buffer);
+  Address got = problem_final_address(resident, problem->checks.items[check].buffer);
   evidence->traits = resident->checks[check].traits;
   if (!compare(task, resident, problem, check, got, 0, &evidence->totals)) return false;
   Comparison rest = evidence->totals;
@@ -249,11 +279,11 @@ static bool is_known(const Machine *machine, Address at, size_t bytes) {
   return !machine->is_known || machine->is_known(at, bytes);
 }
 
-static bool examine_buffer(Task *task, const ResidentProblem *resident, const PlanBuffer *buffer,
-                           size_t index, BufferEvidence *evidence) {
+static bool examine_buffer(Task *task, const ResidentProblem *resident, size_t index,
+                           BufferEvidence *evidence) {
   const ResidentBuffer *regions = &resident->buffers[index];
   uint64_t guard = evidence->guard_bytes = resident->machine->guard_bytes;
-  const uint64_t edges[] = {0, guard, guard + buffer_bytes(buffer), regions->working.bytes};
+  const uint64_t edges[] = {0, guard, guard + regions->bytes, regions->working.bytes};
   Difference parts[COUNT_OF(edges) - 1];
   if (!resident->machine->set(task, resident->results.start, 0, sizeof parts)) return false;
   for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -274,6 +304,30 @@ static bool read_bytes(Task *task, const Machine *machine, Address from, size_t 
   return machine->read(task, data, from, size);
 }
 
+bool problem_examine_buffers(Task *task, const ResidentProblem *resident, RunEvidence *evidence) {
+  evidence->buffers.count = 0;
+  for (size_t i = 0; i < resident->buffer_count; i++) {
+    LIST_PUSH(task->arena, &evidence->buffers, {0});
+    if (!examine_buffer(task, resident, i, LIST_LAST(evidence->buffers))) return false;
+  }
+  return true;
+}
+
+static bool read_excerpt(Task *task, const ResidentProblem *resident, size_t element_bytes,
+                         Excerpt *excerpt) {
+  const Machine *machine = resident->machine;
+  size_t offset = excerpt->first * element_bytes, size = excerpt->count * element_bytes;
+  Address start = problem_final_address(resident, excerpt->buffer) + offset;
+  if (!read_bytes(task, machine, start, size, &excerpt->contents)) return false;
+  if (excerpt->is_for_saving) return true;
+  uint8_t *known = arena_alloc(task->arena, excerpt->count);
+  for (size_t i = 0; i < excerpt->count; i++)
+    known[i] = is_known(machine, start + i * element_bytes, element_bytes);
+  excerpt->is_known = (Bytes){known, excerpt->count};
+  return read_bytes(task, machine, untouched_address(resident, excerpt->buffer) + offset, size,
+                    &excerpt->initial);
+}
+
 bool problem_examine(Task *task, ResidentProblem *resident, const Problem *problem, RunEvidence *evidence) {
   for (size_t i = 0; i < problem->checks.count; i++) {
     if (resident->checks[i].reach == WANTED_DEFERRED &&
@@ -284,24 +338,8 @@ bool problem_examine(Task *task, ResidentProblem *resident, const Problem *probl
     LIST_PUSH(task->arena, &evidence->checks, {0});
     if (!examine_check(task, resident, problem, i, LIST_LAST(evidence->checks))) return false;
   }
-  for (size_t i = 0; i < problem->buffers.count; i++) {
-    LIST_PUSH(task->arena, &evidence->buffers, {0});
-    if (!examine_buffer(task, resident, &problem->buffers.items[i], i, LIST_LAST(evidence->buffers)))
+  FOR_EACH (excerpt, evidence->excerpts)
+    if (!read_excerpt(task, resident, problem->buffers.items[excerpt->buffer].shape.element_bytes, excerpt))
       return false;
-  }
-  FOR_EACH (excerpt, evidence->excerpts) {
-    size_t element = problem->buffers.items[excerpt->buffer].shape.element_bytes;
-    size_t offset = excerpt->first * element, size = excerpt->count * element;
-    if (!read_bytes(task, resident->machine, problem_buffer_address(resident, excerpt->buffer) + offset, size,
-                    &excerpt->contents) ||
-        !read_bytes(task, resident->machine, initial_address(resident, excerpt->buffer) + offset, size,
-                    &excerpt->initial))
-      return false;
-    uint8_t *known = arena_alloc(task->arena, excerpt->count);
-    for (size_t i = 0; i < excerpt->count; i++)
-      known[i] = is_known(resident->machine,
-                          problem_buffer_address(resident, excerpt->buffer) + offset + i * element, element);
-    excerpt->is_known = (Bytes){known, excerpt->count};
-  }
-  return true;
+  return problem_examine_buffers(task, resident, evidence) && steps_verify(task, resident, problem, evidence);
 }

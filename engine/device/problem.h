@@ -8,6 +8,9 @@ typedef struct {
   Region working; // The buffer between its guard zones, as kernels see it.
   Region initial; // The same before the first launch. No kernel of the user's is told where it is.
   Region lanes;
+  Region staged; // During a setup.
+  uint64_t bytes;
+  bool has_contents;
 } ResidentBuffer;
 
 // Which of a check's wanted values there are.
@@ -31,13 +34,25 @@ typedef struct {
   ReferenceArguments arguments;
   ResidentBuffer buffers[MOST_BUFFERS];
   ResidentCheck checks[MOST_CHECKS];
+  size_t buffer_count;
+  uint8_t holders[MOST_BUFFERS]; // Those of the execution that ran last.
 } ResidentProblem;
 
-// Does nothing if the problem is there already. If one of its steps fails, the evidence says so.
-bool problem_prepare(Task *task, ResidentProblem *resident, const Plan *plan, uint64_t budget,
-                     RunEvidence *evidence);
+// Unless the problem is there already and ready, allocates it anew. Its steps must then be run.
+bool problem_begin(Task *task, ResidentProblem *resident, const Plan *plan, uint64_t budget);
+// Takes what a baseline's launches have left as the wanted values. The evidence has their buffers.
+bool problem_adopt_outputs(Task *task, ResidentProblem *resident, const Problem *problem,
+                           const RunEvidence *evidence);
+// Makes it ready.
+bool problem_finish(Task *task, ResidentProblem *resident, const Problem *problem);
+void problem_release(ResidentProblem *resident);
+
 bool problem_reset_buffer(Task *task, const ResidentProblem *resident, size_t buffer);
-// Fills in the evidence's checks, buffers and excerpts.
+// Makes what the buffers hold now their first contents.
+bool problem_keep_contents(Task *task, const ResidentProblem *resident);
+// Fills in the evidence's buffers.
+bool problem_examine_buffers(Task *task, const ResidentProblem *resident, RunEvidence *evidence);
+// Also its checks, properties and excerpts.
 bool problem_examine(Task *task, ResidentProblem *resident, const Problem *problem, RunEvidence *evidence);
 // Runs one of the kernels of kernels/checks.cu over about `threads` items.
 bool problem_launch_check(Task *task, const ResidentProblem *resident, CheckKernel kernel, uint64_t threads,
@@ -47,4 +62,13 @@ LaunchShape problem_launch_shape(const ResidentProblem *resident, uint64_t threa
 
 static inline Address problem_buffer_address(const ResidentProblem *resident, int buffer) {
   return resident->buffers[buffer].working.start + resident->machine->guard_bytes;
+}
+
+static inline Address problem_initial_address(const ResidentProblem *resident, int buffer) {
+  return resident->buffers[buffer].initial.start + resident->machine->guard_bytes;
+}
+
+// Of the buffer that this one's name means in the end.
+static inline Address problem_final_address(const ResidentProblem *resident, int buffer) {
+  return problem_buffer_address(resident, resident->holders[buffer]);
 }

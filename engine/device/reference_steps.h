@@ -4,8 +4,11 @@
 
 #include "engine/device/problem.h"
 
-// If a step fails, the evidence says so.
-bool steps_run(Task *task, ResidentProblem *resident, const Problem *problem, RunEvidence *evidence);
+// Runs steps [first, end), which are in the same code. If one fails, the evidence says so.
+bool steps_run(Task *task, ResidentProblem *resident, const Problem *problem, size_t first, size_t end,
+               RunEvidence *evidence);
+// Fills in the evidence's properties.
+bool steps_verify(Task *task, ResidentProblem *resident, const Problem *problem, RunEvidence *evidence);
 // Makes the wanted values of a deferred check, for the elements whose results are known.
 bool steps_run_deferred(Task *task, ResidentProblem *resident, const Problem *problem, size_t check,
                         RunEvidence *evidence);

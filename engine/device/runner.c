@@ -1,8 +1,12 @@
 #include "engine/device/runner.h"
 
+#include "engine/device/reference_steps.h"
+
 #include <sys/param.h>
 
 enum { MOST_PRINTED_BYTES = 256 << 10 };
+
+static const BufferSet ALL_BUFFERS = ~0ULL;
 
 void run_request_codec(Wire *wire, void *value) {
   RunRequest *request = value;
@@ -13,77 +17,11 @@ void run_request_codec(Wire *wire, void *value) {
 
 static const Machine *machine_of(const Runner *runner) { return runner->problem.machine; }
 
-static void unload(Runner *runner) {
-  FOR_EACH (saved, runner->variables) machine_of(runner)->release(saved->initial);
-  FOR_EACH (texture, runner->textures) machine_of(runner)->close_texture(texture);
-  runner->variables.count = runner->textures.count = 0;
-  if (runner->module && !runner->keeps_module) machine_of(runner)->unload(runner->module);
-  runner->module = NULL, runner->keeps_module = false;
-}
-
-static bool refresh(Task *task, const Runner *runner, const Texture *texture) {
-  return !texture->copy.start || machine_of(runner)->refresh_texture(task, texture);
-}
-
-static bool open_textures(Task *task, Runner *runner) {
-  FOR_EACH (planned, runner->execution.textures) {
-    LIST_PUSH(&runner->arena, &runner->textures,
-              {*planned, problem_buffer_address(&runner->problem, planned->buffer)});
-    Texture *texture = LIST_LAST(runner->textures);
-    if (!machine_of(runner)->open_texture(task, texture) || !refresh(task, runner, texture)) return false;
-  }
-  return true;
-}
-
-bool runner_reload(Task *task, Runner *runner) {
-  const Machine *machine = machine_of(runner);
-  unload(runner);
-  if (!machine->load(task, runner->execution.code, &runner->module)) return false;
-  FOR_EACH (symbol, runner->execution.variables) {
-    SavedVariable saved;
-    if (!machine->find_variable(runner->module, *symbol, &saved.variable)) continue;
-    if (!machine->allocate(task, saved.variable.bytes, false, &saved.initial)) return false;
-    LIST_PUSH(&runner->arena, &runner->variables, saved);
-    if (!machine->copy(task, saved.initial.start, saved.variable.start, saved.variable.bytes)) return false;
-  }
-  return open_textures(task, runner);
-}
-
-static bool adopt(Task *task, Runner *runner, const Execution *execution) {
-  unload(runner);
-  arena_free(&runner->arena);
-  *runner = (Runner){.problem = runner->problem};
-  wire_decode(&runner->arena, wire_encode(&runner->arena, execution_codec, execution), execution_codec,
-              &runner->execution);
-  return runner_reload(task, runner);
-}
-
-// `call` has what is only for the emulator.
-static bool start_launch(Task *task, const Runner *runner, const PlanLaunch *launch, Call call,
-                         Fault *fault) {
-  uint8_t *bytes = arena_copy(task->arena, launch->arguments.data, launch->arguments.size);
-  FOR_EACH (address, launch->addresses) {
-    Bits bits = problem_buffer_address(&runner->problem, address->buffer) + (Address)address->offset;
-    if (address->sampling) {
-      const Texture *texture = &runner->textures.items[execution_texture(&runner->execution, address)];
-      // The first launch finds it fresh, and a copy now would warm the cache for its timing.
-      if (launch > runner->execution.launches.items && !refresh(task, runner, texture)) return false;
-      bits = texture->handle;
-    }
-    store_bits(bytes + address->at, FORMAT_U64, bits);
-  }
-  void **arguments = NEW_ARRAY(task->arena, void *, launch->offsets.count);
-  for (size_t i = 0; i < launch->offsets.count; i++) arguments[i] = bytes + launch->offsets.items[i];
-  call.module = runner->module, call.symbol = launch->symbol, call.shape = launch->shape;
-  call.arguments = arguments, call.is_users = true;
-  return machine_of(runner)->launch(task, &call, fault);
-}
-
 // What the launches that are left would cost, going by the latest that were like them.
 static uint64_t cost_to_come(const Runner *runner, const RunEvidence *evidence) {
-  const PlanLaunch *launches = runner->execution.launches.items;
+  const PlanLaunch *launches = runner->instance.execution.launches.items;
   uint64_t cost = 0;
-  for (size_t i = evidence->launches.count; i < runner->execution.launches.count; i++) {
+  for (size_t i = evidence->launches.count; i < runner->instance.execution.launches.count; i++) {
     size_t like = evidence->launches.count;
     while (like && !(evidence->launches.items[like - 1].blocks == volume_of(launches[i].shape.grid) &&
                      str_equal(launches[like - 1].symbol, launches[i].symbol)))
@@ -104,67 +42,145 @@ static uint64_t budget_after_launch(const Runner *runner, const RunEvidence *evi
 }
 
 // One at a time, so that a fault or a hang is known to be that launch's.
+static bool run_next(Task *task, const Runner *runner, Launches launches, Call call, RunEvidence *evidence) {
+  int index = (int)evidence->launches.count;
+  const PlanLaunch *launch = &launches.items[index];
+  Fault *fault = &evidence->fault;
+  static const char *const whose[] = {
+      [PART_LAUNCHES] = "", [PART_SETUPS] = "the setup ", [PART_BASELINE] = "the baseline's "};
+  task_enter(task, (Stage){str_printf(task->arena, "running %s%s", whose[evidence->part], launch->kernel),
+                           evidence->part == PART_LAUNCHES ? index : NO_LAUNCH});
+  LIST_PUSH(task->arena, &evidence->launches, {0});
+  call.coverage = LIST_LAST(evidence->launches);
+  double started_s = clock_now_s();
+  if (!instance_launch(task, &runner->instance, launch, call, fault) ||
+      (!fault->kind && !machine_of(runner)->finish(task, fault)))
+    return false;
+  evidence->running_s += clock_now_s() - started_s;
+  if (fault->kind) evidence->failed_launch = index;
+  return true;
+}
+
 static bool run_launches(Task *task, const Runner *runner, uint64_t whole_budget, bool is_in_order,
                          RunEvidence *evidence) {
-  Fault *fault = &evidence->fault;
-  uint64_t budget = whole_budget;
-  for (int i = 0; i < (int)runner->execution.launches.count && !fault->kind; i++) {
-    const PlanLaunch *launch = &runner->execution.launches.items[i];
-    task_enter(task, (Stage){str_printf(task->arena, "running %s", launch->kernel), i});
-    LIST_PUSH(task->arena, &evidence->launches, {0});
-    Coverage *coverage = LIST_LAST(evidence->launches);
-    double started_s = clock_now_s();
-    if (!start_launch(task, runner, launch,
-                      (Call){.is_in_order = is_in_order, .budget = budget, .coverage = coverage}, fault) ||
-        (!fault->kind && !machine_of(runner)->finish(task, fault)))
+  Launches launches = runner->instance.execution.launches;
+  Call call = {.is_in_order = is_in_order, .budget = whole_budget};
+  for (size_t i = 0; i < launches.count; i++) {
+    if (!instance_fill(task, &runner->instance, i) || !run_next(task, runner, launches, call, evidence))
       return false;
-    evidence->running_s += clock_now_s() - started_s;
-    if (fault->kind) evidence->failed_launch = i;
-    if (coverage->was_unordered) break;
-    if (budget) budget = budget_after_launch(runner, evidence, whole_budget, budget);
+    if (evidence->fault.kind || LIST_LAST(evidence->launches)->was_unordered) return true;
+    if (call.budget) call.budget = budget_after_launch(runner, evidence, whole_budget, call.budget);
+  }
+  return instance_fill(task, &runner->instance, launches.count) &&
+         instance_collect_externs(task, &runner->instance);
+}
+
+static void begin_part(RunEvidence *evidence, Part part) {
+  *evidence = (RunEvidence){part, .failed_step = -1, .failed_launch = -1, .printed = "",
+                            .running_s = part == evidence->part ? evidence->running_s : 0};
+}
+
+static bool run_from_start(Task *task, Runner *runner, Part part, uint64_t budget, bool is_in_order,
+                           RunEvidence *evidence) {
+  const Machine *machine = machine_of(runner);
+  Instance *instance = &runner->instance;
+  begin_part(evidence, part);
+  machine->take_output(task->arena, 0, &evidence->printed_bytes);
+  memcpy(runner->problem.holders, instance->execution.holders, sizeof runner->problem.holders);
+  if (!instance_reset(task, instance, ALL_BUFFERS) ||
+      !run_launches(task, runner, budget, is_in_order, evidence))
+    return false;
+  evidence->printed = machine->take_output(task->arena, MOST_PRINTED_BYTES, &evidence->printed_bytes);
+  if (!LIST_LAST(evidence->launches)->was_unordered) return true;
+  // Loading empties the heap, where only a setup can have left something that counts.
+  return (instance->execution.setups.count || instance_reload(task, instance)) &&
+         run_from_start(task, runner, part, budget, true, evidence);
+}
+
+// Whether what was run to make the problem went wrong, or did not all run where it had to.
+static bool has_stopped(const RunEvidence *evidence) {
+  FOR_EACH (buffer, evidence->buffers)
+    if (buffer->before.bytes || buffer->after.bytes) return true;
+  const Coverage *last =
+      evidence->part == PART_SETUPS && evidence->launches.count ? LIST_LAST(evidence->launches) : NULL;
+  return evidence->fault.kind || evidence->failed_step >= 0 || (last && last->finished < last->blocks);
+}
+
+// None of a setup is sampled, so that the first contents hold nothing unknown.
+static bool run_setups(Task *task, Runner *runner, size_t count, uint64_t budget, RunEvidence *evidence) {
+  Instance *instance = &runner->instance;
+  if (!instance_reset(task, instance, ALL_BUFFERS)) return false;
+  Call call = {.is_in_order = true, .budget = budget, .is_all_or_none = true};
+  for (size_t i = 0; i < count && !has_stopped(evidence); i++)
+    if (!run_next(task, runner, instance->execution.setups, call, evidence)) return false;
+  return has_stopped(evidence) ||
+         (instance_collect_externs(task, instance) &&
+          problem_examine_buffers(task, &runner->problem, evidence) &&
+          problem_keep_contents(task, &runner->problem) && instance_keep_variables(task, instance));
+}
+
+// A setup launch finds an `extern` with no contents as the source made it.
+static bool open_for_setups(Task *task, Runner *runner, const Problem *problem, const Execution *execution) {
+  if (!instance_open(task, &runner->instance, &runner->problem, execution)) return false;
+  FOR_EACH (each, execution->externs) {
+    const PlanBuffer *buffer = &problem->buffers.items[each->buffer];
+    if (buffer->is_poisoned && buffer->has_contents &&
+        !machine_of(runner)->copy(task, problem_initial_address(&runner->problem, each->buffer),
+                                  runner->instance.buffers[each->buffer], buffer_bytes(buffer)))
+      return false;
   }
   return true;
 }
 
-static bool run_from_start(Task *task, Runner *runner, const RunRequest *request, bool is_in_order,
-                           RunEvidence *evidence) {
-  const Machine *machine = machine_of(runner);
-  *evidence = (RunEvidence){.failed_step = -1, .failed_launch = -1, .running_s = evidence->running_s};
-  machine->take_output(task->arena, 0, &evidence->printed_bytes);
-  for (size_t i = 0; i < request->plan.problem.buffers.count; i++)
-    if (!problem_reset_buffer(task, &runner->problem, i)) return false;
-  if (!adopt(task, runner, &request->plan.execution) ||
-      !run_launches(task, runner, request->budget, is_in_order, evidence))
+static bool are_run_together(const PlanStep *a, const PlanStep *b) {
+  return (a->kind == STEP_LAUNCH) == (b->kind == STEP_LAUNCH) && a->is_candidates == b->is_candidates;
+}
+
+static bool make_problem(Task *task, Runner *runner, const RunRequest *request, RunEvidence *evidence) {
+  const Problem *problem = &request->plan.problem;
+  const PlanStep *steps = problem->steps.items;
+  bool has_baseline = problem->baseline.launches.count;
+  const Execution *owner = has_baseline ? &problem->baseline : &request->plan.execution;
+  if ((has_baseline || owner->setups.count) && !open_for_setups(task, runner, problem, owner)) return false;
+  for (size_t first = 0, end = 0; first < problem->steps.count && !has_stopped(evidence); first = end) {
+    while (end < problem->steps.count && are_run_together(&steps[first], &steps[end])) end++;
+    if (steps[first].kind == STEP_LAUNCH ? !run_setups(task, runner, end - first, request->budget, evidence)
+                                         : !steps_run(task, &runner->problem, problem, first, end, evidence))
+      return false;
+  }
+  if (problem->wants_baselines_outputs && !has_stopped(evidence) &&
+      !(run_from_start(task, runner, PART_BASELINE, request->budget, false, evidence) &&
+        (has_stopped(evidence) || (problem_examine_buffers(task, &runner->problem, evidence) &&
+                                   problem_adopt_outputs(task, &runner->problem, problem, evidence)))))
     return false;
-  evidence->printed = machine->take_output(task->arena, MOST_PRINTED_BYTES, &evidence->printed_bytes);
-  return !LIST_LAST(evidence->launches)->was_unordered ||
-         run_from_start(task, runner, request, true, evidence);
+  if (has_baseline) instance_close(&runner->instance);
+  return has_stopped(evidence) || problem_finish(task, &runner->problem, problem);
 }
 
 bool runner_run(Task *task, Runner *runner, const RunRequest *request, RunEvidence *evidence) {
-  *evidence = (RunEvidence){.failed_step = -1, .failed_launch = -1, .printed = ""};
-  if (!problem_prepare(task, &runner->problem, &request->plan, request->budget, evidence)) return false;
-  if (evidence->failed_step >= 0) return true;
-  if (!run_from_start(task, runner, request, false, evidence)) return false;
+  ResidentProblem *problem = &runner->problem;
+  begin_part(evidence, PART_SETUPS);
+  instance_close(&runner->instance);
+  bool ok = problem_begin(task, problem, &request->plan, request->budget) &&
+            (problem->is_ready || make_problem(task, runner, request, evidence));
+  if (!ok || !problem->is_ready) return instance_close(&runner->instance), problem_release(problem), ok;
+  if ((!runner->instance.module &&
+       !instance_open(task, &runner->instance, problem, &request->plan.execution)) ||
+      !run_from_start(task, runner, PART_LAUNCHES, request->budget, false, evidence))
+    return false;
   if (evidence->fault.kind) return true;
 
   task_announce(task, "checking the results");
   evidence->excerpts = request->excerpts;
-  if (!problem_examine(task, &runner->problem, &request->plan.problem, evidence)) return false;
+  if (!problem_examine(task, problem, &request->plan.problem, evidence)) return false;
+  runner->written = 0, runner->is_midway = false;
   for (size_t i = 0; i < evidence->buffers.count; i++)
-    runner->written[i] = evidence->buffers.items[i].inside.bytes;
+    runner->written |= (BufferSet)(evidence->buffers.items[i].inside.bytes != 0) << i;
   return true;
 }
 
 bool runner_reset(Task *task, Runner *runner) {
-  for (size_t i = 0; i < MOST_BUFFERS; i++)
-    if (runner->written[i] && !problem_reset_buffer(task, &runner->problem, i)) return false;
-  FOR_EACH (saved, runner->variables)
-    if (!machine_of(runner)->copy(task, saved->variable.start, saved->initial.start, saved->variable.bytes))
-      return false;
-  FOR_EACH (texture, runner->textures)
-    if (!refresh(task, runner, texture)) return false;
-  return true;
+  return instance_reset(task, &runner->instance, runner->is_midway ? ALL_BUFFERS : runner->written);
 }
 
 static bool refuse_fault(Task *task, Fault fault) {
@@ -174,14 +190,19 @@ static bool refuse_fault(Task *task, Fault fault) {
                  fault.message);
 }
 
-bool runner_launch(Task *task, Runner *runner, size_t first, size_t end) {
-  for (size_t i = first; i < end; i++) {
-    Fault fault = {0};
-    if (!start_launch(task, runner, &runner->execution.launches.items[i], (Call){0}, &fault) ||
-        !refuse_fault(task, fault))
-      return false;
-  }
-  return true;
+bool runner_start(Task *task, Runner *runner, size_t launch) {
+  const Execution *execution = &runner->instance.execution;
+  Fault fault = {0};
+  runner->is_midway = launch + 1 < execution->launches.count || execution->fills.count;
+  return instance_launch(task, &runner->instance, &execution->launches.items[launch], (Call){0}, &fault) &&
+         refuse_fault(task, fault);
+}
+
+bool runner_start_before(Task *task, Runner *runner, size_t launch) {
+  for (size_t i = 0; i < launch; i++)
+    if (!instance_fill(task, &runner->instance, i) || !runner_start(task, runner, i)) return false;
+  runner->is_midway = launch < runner->instance.execution.launches.count;
+  return instance_fill(task, &runner->instance, launch);
 }
 
 bool runner_finish(Task *task, Runner *runner) {

@@ -1,7 +1,7 @@
 // Runs plans on a machine, inside its worker. The last plan stays, so that it can be run again and measured.
 #pragma once
 
-#include "engine/device/problem.h"
+#include "engine/device/instance.h"
 
 typedef struct {
   Plan plan;
@@ -11,20 +11,12 @@ typedef struct {
 
 Codec run_request_codec;
 
-typedef struct {
-  Region variable, initial;
-} SavedVariable;
-
 // Zeroed apart from `problem.machine`, it is empty.
 typedef struct {
   ResidentProblem problem;
-  Arena arena; // Holds what follows.
-  Execution execution;
-  Module *module;
-  bool keeps_module; // It is not unloaded when another takes its place.
-  LIST(SavedVariable) variables;
-  LIST(Texture) textures; // As the execution lists them.
-  bool written[MOST_BUFFERS];
+  Instance instance;
+  BufferSet written; // What a whole run leaves changed.
+  bool is_midway;    // The last run stopped short, so others may have changed too.
 } Runner;
 
 // Runs the plan once from its first contents, and checks the results.
@@ -33,9 +25,10 @@ bool runner_run(Task *task, Runner *runner, const RunRequest *request, RunEviden
 // These repeat the last plan, which must have run without a fault.
 // Puts back the buffers and variables that it changed.
 bool runner_reset(Task *task, Runner *runner);
-// Starts launches [first, end), and does not wait for them.
-bool runner_launch(Task *task, Runner *runner, size_t first, size_t end);
+// Starts all that comes before that launch, and does not wait for it. With the count of launches, that is
+// all.
+bool runner_start_before(Task *task, Runner *runner, size_t launch);
+// Starts the launch itself.
+bool runner_start(Task *task, Runner *runner, size_t launch);
 // Waits for them. A fault now is a failure, since the first run had none.
 bool runner_finish(Task *task, Runner *runner);
-// Loads the code anew, for tools that only see modules loaded after they start.
-bool runner_reload(Task *task, Runner *runner);

@@ -110,8 +110,19 @@ static void differ(DifferArguments in) {
       memcmp(memory_host(in.data + in.first), memory_host(in.other + in.first), in.end - in.first) != 0;
 }
 
+static void adopt(AdoptArguments in) {
+  const Allocation *got = memory_near(in.got);
+  move_to_host(&in.values);
+  in.got = on_host(in.got), in.poison = on_host(in.poison);
+  for (Bits i = 0; i < in.values.count; i++) {
+    ValuePlace place = place_of(&in.values, i);
+    if (!memory_is_unknown(got, place.offset, format_bytes(place.format))) adopt_value(&in, i, place);
+  }
+}
+
 void emulator_check(CheckKernel kernel, const void *arguments) {
   if (kernel == CHECK_COMPARE) compare(*(const CompareArguments *)arguments);
   if (kernel == CHECK_HISTOGRAM) count(*(const HistogramArguments *)arguments);
+  if (kernel == CHECK_ADOPT) adopt(*(const AdoptArguments *)arguments);
   if (kernel == CHECK_DIFFER) differ(*(const DifferArguments *)arguments);
 }

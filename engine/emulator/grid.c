@@ -52,8 +52,9 @@ static bool is_in_reach(const Reach *reach, const Allocation *allocation) {
 }
 
 // The engine's own kernels may reach everything, and are trusted not to race.
-static void open_memory(Launch *launch, bool is_users) {
-  FOR_ALLOCATIONS (allocation) launch->may_abandon |= is_users && allocation->unknown;
+static void open_memory(Launch *launch, const Call *call) {
+  bool is_users = call->is_users, heeds_unknown = is_users || call->skips_unknown;
+  FOR_ALLOCATIONS (allocation) launch->may_abandon |= heeds_unknown && allocation->unknown;
   FOR_ALLOCATIONS (allocation) {
     allocation->is_readable = !is_users || allocation->kind != MEMORY_ENGINE;
     allocation->is_writable = allocation->is_readable && allocation->kind != MEMORY_CONSTANT;
@@ -61,7 +62,7 @@ static void open_memory(Launch *launch, bool is_users) {
         allocation->is_writable &&
         (is_in_reach(&launch->image->stores, allocation) || is_in_reach(&launch->image->atomics, allocation));
     allocation->notes_writes = is_users;
-    allocation->notes_reads = is_users && allocation->unknown;
+    allocation->notes_reads = heeds_unknown && allocation->unknown;
     memory_forget_touches(allocation);
   }
 }
@@ -112,7 +113,7 @@ static void run_spread(Grid *grid, uint64_t allowance) {
   const uint32_t *extents = call->shape.grid;
   const uint64_t whole[] = {extents[0], extents[1], extents[2]}, listed[] = {call->blocks.count, 1, 1};
   Spread spread = spread_begin(call->blocks.items ? listed : whole, grid->batch.next);
-  grid->launch->may_abandon = grid->launch->is_partial = call->is_users;
+  grid->launch->may_abandon |= grid->launch->is_partial = call->is_users;
   uint64_t blocks[MOST_THREADS], until = grid->total.cost + allowance;
   // A block that is abandoned at once costs little, but teaches nothing.
   for (uint64_t fruitless = 0;
@@ -154,7 +155,7 @@ void grid_run(Task *task, Launch *launch, const Call *call, Fault *fault, Covera
     executor->launch = launch, executor->index = i;
     executor->free_frames = NEW_ARRAY(&executor->arena, Frame *, launch->image->functions.count);
   }
-  open_memory(launch, call->is_users);
+  open_memory(launch, call);
   double deadline_s = clock_now_s() + TIME_SHARE * task_seconds_left(task);
   if (call->is_users)
     deadline_s = fmin(deadline_s, task->deadline_s - SPARED_SHARE * (task->deadline_s - task->started_s));

@@ -36,10 +36,18 @@ static bool set(Task *task, Address to, uint32_t word, size_t bytes) {
   return true;
 }
 
+static bool set_bytes(Task *task, Address to, uint8_t byte, size_t bytes) {
+  (void)task;
+  Allocation *allocation = memory_near(to);
+  memset(memory_host(to), byte, bytes);
+  if (allocation->unknown) bitmap_clear(allocation->unknown, to - allocation->start, bytes);
+  return true;
+}
+
 static bool copy(Task *task, Address to, Address from, size_t bytes) {
   (void)task;
   memcpy(memory_host(to), memory_host(from), bytes);
-  if (bytes == memory_near(to)->bytes) memory_make_known(memory_near(to));
+  memory_copy_knowledge(to, from, bytes);
   return true;
 }
 
@@ -93,7 +101,7 @@ static bool accepts(Arena *arena, const Launch *launch, Fault *fault) {
         str_printf(arena, "it requires a block of %s", extents_text(arena, kernel->required_threads));
   else if (shape->is_cooperative && volume_of(shape->grid) > grid_resident_limit(launch))
     *fault = fault_not_resident(arena, shape, grid_resident_limit(launch));
-  else if (volume_of(kernel->cluster) > 1)
+  else if (volume_of(kernel->cluster) > 1 || volume_of(shape->cluster) > 1)
     *fault =
         (Fault){FAULT_UNSUPPORTED, "clusters of more than one block", .ptx_lines = {kernel->header.line}};
   else
@@ -149,6 +157,7 @@ const Machine *emulator_machine(void) {
                                   .allocate = allocate,
                                   .release = release,
                                   .set = set,
+                                  .set_bytes = set_bytes,
                                   .copy = copy,
                                   .write = write_memory,
                                   .read = read_memory,

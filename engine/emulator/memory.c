@@ -140,7 +140,14 @@ void memory_make_unknown(Allocation *allocation, bool trusts_writes) {
       allocation->unknown[i] &= ~touches->written[i];
 }
 
-void memory_make_known(Allocation *allocation) {
-  free(allocation->unknown);
-  allocation->unknown = NULL;
+void memory_copy_knowledge(Address to, Address from, uint64_t bytes) {
+  Allocation *target = memory_near(to);
+  const Allocation *source = memory_near(from);
+  if (bytes == target->bytes) free(target->unknown), target->unknown = NULL;
+  if (target->unknown) bitmap_clear(target->unknown, to - target->start, bytes);
+  for (uint64_t i = 0; source->unknown && i < bytes; i++) {
+    if (!memory_is_unknown(source, from - source->start + i, 1)) continue;
+    if (!target->unknown) target->unknown = bitmap_new(target);
+    bitmap_set(target->unknown, to - target->start + i, 1);
+  }
 }

@@ -84,4 +84,5 @@ void memory_forget_touches(Allocation *allocation);
 bool memory_was_contested(const Allocation *allocation);
 // Makes all of it unknown, apart from what this launch wrote if `trusts_writes`.
 void memory_make_unknown(Allocation *allocation, bool trusts_writes);
-void memory_make_known(Allocation *allocation);
+// Bytes that were copied are unknown where their source is.
+void memory_copy_knowledge(Address to, Address from, uint64_t bytes);

@@ -49,11 +49,11 @@ static bool run_passes(Task *task, CUpti_RangeProfiler_Object *profiler, size_t 
   for (size_t pass = 0; pass <= schedule.passes; pass++) {
     CUpti_RangeProfiler_Stop_Params stop =
         PROFILER_PARAMETERS(CUpti_RangeProfiler_Stop_Params, .pRangeProfilerObject = profiler);
-    if (!session_reset_cold(task) || !runner_launch(task, runner, 0, launch) ||
+    if (!session_reset_cold(task) || !runner_start_before(task, runner, launch) ||
         !runner_finish(task, runner) ||
         !CUPTI(task, cuptiRangeProfilerStart,
                &PROFILER_PARAMETERS(CUpti_RangeProfiler_Start_Params, .pRangeProfilerObject = profiler)) ||
-        !runner_launch(task, runner, launch, launch + 1) || !CUPTI(task, cuptiRangeProfilerStop, &stop) ||
+        !runner_start(task, runner, launch) || !CUPTI(task, cuptiRangeProfilerStop, &stop) ||
         !runner_finish(task, runner))
       return false;
     if (stop.isAllPassSubmitted)

@@ -30,6 +30,7 @@
   X(cuMemMap, true)                                                                                          \
   X(cuMemUnmap, true)                                                                                        \
   X(cuMemSetAccess, true)                                                                                    \
+  X(cuMemsetD8, true)                                                                                        \
   X(cuMemsetD32, true)                                                                                       \
   X(cuMemcpyDtoD, true)                                                                                      \
   X(cuMemcpy2DUnaligned, true)                                                                               \
@@ -45,6 +46,7 @@
   X(cuStreamCreate, true)                                                                                    \
   X(cuTexObjectCreate, true)                                                                                 \
   X(cuTexObjectDestroy, true)                                                                                \
+  X(cuTensorMapEncodeTiled, false)                                                                           \
   X(cuLaunchKernelEx, true)
 
 typedef struct {

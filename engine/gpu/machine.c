@@ -66,6 +66,10 @@ static bool set(Task *task, Address to, uint32_t word, size_t bytes) {
   return !bytes || DRIVER(task, cuMemsetD32, to, word, bytes / 4);
 }
 
+static bool set_bytes(Task *task, Address to, uint8_t byte, size_t bytes) {
+  return !bytes || DRIVER(task, cuMemsetD8, to, byte, bytes);
+}
+
 static bool copy(Task *task, Address to, Address from, size_t bytes) {
   return DRIVER(task, cuMemcpyDtoD, to, from, bytes);
 }
@@ -156,6 +160,30 @@ static bool refresh_texture(Task *task, const Texture *texture) {
   return DRIVER(task, cuMemcpy2DUnaligned, &rows);
 }
 
+static CUtensorMapDataType tensor_type(Format format) {
+  static const CUtensorMapDataType types[] = {
+      [FORMAT_U16] = CU_TENSOR_MAP_DATA_TYPE_UINT16,  [FORMAT_I16] = CU_TENSOR_MAP_DATA_TYPE_UINT16,
+      [FORMAT_U32] = CU_TENSOR_MAP_DATA_TYPE_UINT32,  [FORMAT_I32] = CU_TENSOR_MAP_DATA_TYPE_INT32,
+      [FORMAT_U64] = CU_TENSOR_MAP_DATA_TYPE_UINT64,  [FORMAT_I64] = CU_TENSOR_MAP_DATA_TYPE_INT64,
+      [FORMAT_F16] = CU_TENSOR_MAP_DATA_TYPE_FLOAT16, [FORMAT_BF16] = CU_TENSOR_MAP_DATA_TYPE_BFLOAT16,
+      [FORMAT_F32] = CU_TENSOR_MAP_DATA_TYPE_FLOAT32, [FORMAT_F64] = CU_TENSOR_MAP_DATA_TYPE_FLOAT64};
+  return format_bytes(format) == 1 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : types[format];
+}
+
+static bool encode_tensor_map(Task *task, const PlanTensorMap *map, Address buffer, void *encoded) {
+  static const cuuint32_t every_element[MOST_TENSOR_RANK] = {1, 1, 1, 1, 1};
+  if (!driver.cuTensorMapEncodeTiled)
+    return FAIL_AS(task, FAILURE_ENVIRONMENT, "tensor maps need a driver for CUDA 12 or later");
+  CUtensorMapSwizzle swizzle = map->swizzle_bytes == 128  ? CU_TENSOR_MAP_SWIZZLE_128B
+                               : map->swizzle_bytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B
+                               : map->swizzle_bytes       ? CU_TENSOR_MAP_SWIZZLE_32B
+                                                          : CU_TENSOR_MAP_SWIZZLE_NONE;
+  void *start = (void *)(uintptr_t)(buffer + (Address)map->offset); // NOLINT(performance-no-int-to-ptr)
+  return DRIVER(task, cuTensorMapEncodeTiled, encoded, tensor_type(map->format), map->rank, start,
+                map->extents, map->stride_bytes + 1, map->box, every_element, CU_TENSOR_MAP_INTERLEAVE_NONE,
+                swizzle, CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+}
+
 static const char *take_stream(Arena *arena, FILE *stream, size_t most_bytes, uint64_t *all_bytes) {
   fflush(stream);
   int fd = fileno(stream);
@@ -235,7 +263,9 @@ static CUresult start(CUfunction function, const LaunchShape *shape, void **argu
   if (shape->shared_bytes)
     result = driver.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                        (int)shape->shared_bytes);
-  CUlaunchAttribute attributes[2];
+  if (result == CUDA_SUCCESS && volume_of(shape->cluster) > MOST_PORTABLE_CLUSTER)
+    result = driver.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+  CUlaunchAttribute attributes[3];
   CUlaunchConfig config = {shape->grid[0],
                            shape->grid[1],
                            shape->grid[2],
@@ -248,6 +278,10 @@ static CUresult start(CUfunction function, const LaunchShape *shape, void **argu
   if (shape->is_cooperative)
     attributes[config.numAttrs++] =
         (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+  if (*shape->cluster)
+    attributes[config.numAttrs++] =
+        (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                            .value.clusterDim = {shape->cluster[0], shape->cluster[1], shape->cluster[2]}};
   if (shape->has_carveout)
     attributes[config.numAttrs++] = (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
                                                         .value.sharedMemCarveout = (unsigned)shape->carveout};
@@ -290,6 +324,7 @@ const Machine *gpu_machine(Task *task, const Gpu *gpu, CUdevice device) {
                             .allocate = allocate,
                             .release = release,
                             .set = set,
+                            .set_bytes = set_bytes,
                             .copy = copy,
                             .write = write_memory,
                             .read = read_memory,
@@ -301,7 +336,8 @@ const Machine *gpu_machine(Task *task, const Gpu *gpu, CUdevice device) {
                             .refresh_texture = refresh_texture,
                             .launch = launch,
                             .finish = finish,
-                            .take_output = take_output};
+                            .take_output = take_output,
+                            .encode_tensor_map = encode_tensor_map};
   machine.resident_blocks = (uint32_t)(gpu->sms * gpu->sm_threads / ENGINE_BLOCK_THREADS);
   placement = (CUmemAllocationProp){.type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                     .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device}};

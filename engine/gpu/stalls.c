@@ -95,7 +95,9 @@ static bool run_sampled(Task *task, size_t launch, int runs) {
              &SAMPLING_PARAMETERS(CUpti_PCSamplingStartParams, .ctx = session.context)))
     return false;
   for (int run = 0; run < runs; run++)
-    if (!session_reset_cold(task) || !runner_launch(task, runner, 0, launch + 1)) return false;
+    if (!session_reset_cold(task) || !runner_start_before(task, runner, launch) ||
+        !runner_start(task, runner, launch))
+      return false;
   return runner_finish(task, runner) &&
          CUPTI(task, cuptiPCSamplingStop,
                &SAMPLING_PARAMETERS(CUpti_PCSamplingStopParams, .ctx = session.context));
@@ -107,11 +109,11 @@ static bool run_sampled(Task *task, size_t launch, int runs) {
 static bool load_for_sampling(Task *task) {
   enum { MOST_KEPT_BYTES = 256 << 20, MODULE_BYTES = 1 << 20 };
   static size_t kept_bytes;
-  Runner *runner = &session.runner;
-  if (!runner_reload(task, runner)) return false;
-  runner->keeps_module = true;
-  kept_bytes += MODULE_BYTES + runner->execution.code.cubin.size;
-  FOR_EACH (saved, runner->variables) kept_bytes += saved->variable.bytes;
+  Instance *instance = &session.runner.instance;
+  if (!instance_reload(task, instance)) return false;
+  instance->keeps_module = true;
+  kept_bytes += MODULE_BYTES + instance->execution.code.cubin.size;
+  FOR_EACH (saved, instance->variables) kept_bytes += saved->variable.bytes;
   if (kept_bytes > MOST_KEPT_BYTES) worker_retire();
   return true;
 }
@@ -131,7 +133,7 @@ static bool collect(Task *task, size_t launch, double launch_us, StallSamples *s
                &SAMPLING_PARAMETERS(CUpti_PCSamplingGetDataParams, .ctx = session.context,
                                     .pcSamplingData = data)))
       return false;
-    keep_samples(task->arena, &reasons, data, session.runner.execution.launches.items[launch].symbol,
+    keep_samples(task->arena, &reasons, data, session.runner.instance.execution.launches.items[launch].symbol,
                  samples);
   } while (data->totalNumPcs);
   return true;

@@ -62,7 +62,8 @@ static bool run_repeatedly(Task *task, size_t *runs) {
   double started_s = clock_now_s(), spent_s = 0, allowed_s = task_seconds_left(task) / 4;
   for (*runs = 0; *runs < MOST_RUNS && spent_s < (*runs < FEWEST_RUNS ? allowed_s : TIMING_BUDGET_S);
        ++*runs) {
-    if (!session_reset_cold(task) || !runner_launch(task, runner, 0, runner->execution.launches.count) ||
+    if (!session_reset_cold(task) ||
+        !runner_start_before(task, runner, runner->instance.execution.launches.count) ||
         !runner_finish(task, runner))
       return false;
     spent_s = clock_now_s() - started_s;
@@ -71,7 +72,7 @@ static bool run_repeatedly(Task *task, size_t *runs) {
 }
 
 static bool summarise(Task *task, Timing *timing) {
-  size_t launches = session.runner.execution.launches.count, runs = timing->runs;
+  size_t launches = session.runner.instance.execution.launches.count, runs = timing->runs;
   if (!runs || records.intervals.count != runs * launches)
     return FAIL_AS(task, FAILURE_ENVIRONMENT, "CUPTI recorded %zu launches where %zu were made",
                    records.intervals.count, runs * launches);

@@ -21,15 +21,15 @@ static bool declares_local(Arena *arena, Span span, const Token *name) {
   return false;
 }
 
-void device_code_bind_buffer(DeviceCode *code, const char *name, Value buffer, int check) {
+void device_code_bind_buffer(DeviceCode *code, const char *name, Value buffer, BufferCopy copy, int index) {
+  static const char *const copies[] = {"initial", "final", "staged", "scratch"};
   const PlanBuffer *planned = &code->problem->buffers.items[buffer.buffer];
-  bool is_assigned = check != FIRST_CONTENTS;
-  text_printf(&code->declarations, "  const cuda_mcp::View<%s, %s, 0",
-              reference_element(code->types, buffer_element(buffer)), is_assigned ? "true" : "false");
+  text_printf(&code->declarations, "  decltype(auto) %s = cuda_mcp::View<%s, %s, 0", name,
+              reference_element(code->types, buffer_element(buffer)), copy >= COPY_STAGED ? "true" : "false");
   for (size_t i = 0; i < planned->shape.rank; i++)
     text_printf(&code->declarations, ", %" PRIu64, planned->shape.extents[i]);
-  text_printf(&code->declarations, "> %s{{cuda_mcp_in.%s[%d], cuda_mcp_in.fault, %d}};\n", name,
-              is_assigned ? "scratch" : "initial", is_assigned ? check : buffer.buffer, buffer.buffer);
+  text_printf(&code->declarations, ">{{cuda_mcp_in.%s[%d], cuda_mcp_in.fault, %d}}%s;\n", copies[copy], index,
+              buffer.buffer, planned->is_scalar ? "[0]" : "");
   strings_intern(arena_of(code), &code->bound, name);
 }
 
@@ -64,15 +64,19 @@ static bool declare_type(DeviceCode *code, const char *name, Value type, const T
 static bool declare_symbol(DeviceCode *code, const char *name, const Symbol *symbol, const Token *at) {
   if (symbol->kind == SYMBOL_SCALAR) return declare_value(code, name, symbol->value, at);
   if (symbol->kind == SYMBOL_TYPE) return declare_type(code, name, symbol->value, at);
-  if (!value_is_known(symbol->value)) return true;
-  if (!code->problem->buffers.items[symbol->value.buffer].has_contents)
+  Value buffer = symbol->declared;
+  if (!value_is_known(buffer)) return true;
+  bool has_contents = code->problem->buffers.items[buffer.buffer].has_contents;
+  if (!has_contents && code->is_verify)
+    return SCOPE_FAIL(code->scope, at, "this buffer had no contents before the first launch");
+  if (!has_contents)
     return SCOPE_FAIL(
         code->scope, at,
         "`%s` has no contents to read: here a buffer means what it held before the first launch. "
         "Compute the value from the inputs, or assign several buffers in one reference, as in "
         "`expect y, z for (i < n) { y[i] = ...; z[i] = 2 * y[i]; }`",
         name);
-  device_code_bind_buffer(code, name, symbol->value, FIRST_CONTENTS);
+  device_code_bind_buffer(code, name, buffer, COPY_INITIAL, buffer.buffer);
   return true;
 }
 
@@ -151,8 +155,8 @@ static bool declare_name(DeviceCode *code, Span span, const Token *token, const 
 
   const Symbol *symbol = scope_find(code->scope, token);
   bool is_local = declares_local(arena, span, token);
-  bool is_empty_buffer = symbol && symbol->kind == SYMBOL_BUFFER && value_is_known(symbol->value) &&
-                         !code->problem->buffers.items[symbol->value.buffer].has_contents;
+  bool is_empty_buffer = symbol && symbol->kind == SYMBOL_BUFFER && value_is_known(symbol->declared) &&
+                         !code->problem->buffers.items[symbol->declared.buffer].has_contents;
   if (symbol) return (is_local && is_empty_buffer) || declare_symbol(code, name, symbol, at);
   if (!is_local && token_is_in(token, "threadIdx blockIdx blockDim gridDim"))
     return SCOPE_FAIL(code->scope, at, "`%s` is the kernel's own; here, compute from the element's indices",
@@ -186,12 +190,29 @@ static bool is_standard_type(Arena *arena, const Token *token) {
   return token_is(token, "std") && token_is(token + 1, "::") && is_type_word(arena, token + 2);
 }
 
+static const char *initial_name(Arena *arena, const Token *buffer) {
+  return str_printf(arena, "cuda_mcp_initial_%.*s", buffer->length, buffer->start);
+}
+
+static bool declare_initial(DeviceCode *code, const Token *buffer) {
+  const Symbol *symbol = scope_find(code->scope, buffer);
+  const char *name = initial_name(arena_of(code), buffer);
+  if (!symbol || symbol->kind != SYMBOL_BUFFER)
+    return SCOPE_FAIL(code->scope, buffer, "initial() takes the name of a buffer");
+  return strings_find(code->bound, name) >= 0 || declare_symbol(code, name, symbol, buffer);
+}
+
 static bool declare_names(DeviceCode *code, Span span, const Token *blamed) {
   for (const Token *token = span.first; token < span.end; token++) {
     if (size_named_at(code, token)) {
       token += 3;
       continue;
     }
+    if (code->is_verify && !blamed && asks_for_initial(token)) {
+      if (!declare_initial(code, token += 2)) return false;
+      continue;
+    }
+    if (code->is_verify && token_is(token, "assert")) continue;
     bool is_member = token_is_in(token - 1, ". -> ::") && !is_standard_type(arena_of(code), token - 2);
     if (token->kind == TOKEN_NAME && !is_member && !declare_name(code, span, token, blamed ? blamed : token))
       return false;
@@ -215,6 +236,12 @@ const char *device_code_translate(DeviceCode *code, Span span) {
     if (size) {
       end = token + 4;
       text_printf(&text, "%zuul", size);
+    } else if (code->is_verify && asks_for_initial(token)) {
+      end = token + 4;
+      text_add(&text, initial_name(arena, token + 2));
+    } else if (code->is_verify && token_is(token, "assert") && token_is(token + 1, "(")) {
+      end = token + 2;
+      text_printf(&text, "CUDA_MCP_ASSERT(%td,", token - span.first);
     } else if (is_standard_type(arena, token)) {
       end = token + 2;
     } else {

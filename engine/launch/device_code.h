@@ -21,10 +21,19 @@ typedef struct {
   Text declarations; // For the start of the kernel.
   Text cleanup;      // For after it.
   Slices atomic;     // The elements whose updates must be atomic.
+  bool is_verify;    // Then it has its own assert, and initial().
 } DeviceCode;
 
 // The code as C++, or NULL on failure. It is incomplete while the scope has questions pending.
 const char *device_code_translate(DeviceCode *code, Span span);
-// Declares `name` as the buffer: its first contents, or the scratch copy of check number `check`.
-void device_code_bind_buffer(DeviceCode *code, const char *name, Value buffer, int check);
-enum { FIRST_CONTENTS = -1 };
+
+// Which copy of a buffer a name means.
+typedef enum { COPY_INITIAL, COPY_FINAL, COPY_STAGED, COPY_SCRATCH } BufferCopy;
+
+// `index` is the buffer's, or for a scratch copy the check's.
+void device_code_bind_buffer(DeviceCode *code, const char *name, Value buffer, BufferCopy copy, int index);
+
+static inline bool asks_for_initial(const Token *token) {
+  return token_is(token, "initial") && token_is(token + 1, "(") && token[2].kind == TOKEN_NAME &&
+         token_is(token + 3, ")");
+}

@@ -1,5 +1,7 @@
 #include "engine/launch/evaluate.h"
 
+#include "engine/launch/parameters.h"
+#include "engine/launch/tensor_maps.h"
 #include "engine/launch/textures.h"
 
 #include <ctype.h>
@@ -43,9 +45,9 @@ static Value reported(Scope *scope, const Token *at, Value value) {
   return value.problem ? FAILED(scope, at, "%s", value.problem) : value;
 }
 
-const Symbol *scope_find(const Scope *scope, const Token *name) {
-  FOR_EACH (symbol, scope->symbols)
-    if (tokens_equal(symbol->name, name)) return symbol;
+Symbol *scope_find(const Scope *scope, const Token *name) {
+  for (size_t i = scope->symbols.count; i-- > 0;)
+    if (tokens_equal(scope->symbols.items[i].name, name)) return &scope->symbols.items[i];
   return NULL;
 }
 
@@ -125,6 +127,7 @@ Value evaluate_lookup(Scope *scope, LookupKind kind, const char *text, const Tok
 Value evaluate_type(Scope *scope, TypeName name) {
   const Symbol *symbol = symbol_of_span(scope, name.span);
   const Type *builtin = type_builtin(arena_of(scope), span_text(arena_of(scope), name.span));
+  if (token_is(name.span.first, TENSOR_MAP_TYPE.name)) builtin = &TENSOR_MAP_TYPE;
   if (symbol && symbol->kind != SYMBOL_TYPE)
     return FAILED(scope, name.span.first, "`%.*s` is not a type", symbol->name->length, symbol->name->start);
   Value value = symbol ? symbol->value
@@ -258,6 +261,7 @@ static Value evaluate_unary(Scope *scope, const Expression *expression) {
   const Expression *inner = operand(expression, 0);
   if (token_is(expression->at, "&")) {
     Value place = evaluate_place(scope, inner);
+    if (value_is_tensor_map(place)) return tensor_map_address(arena_of(scope), place);
     if (!value_is_known(place) || place.kind == VALUE_POINTER) return place;
     return FAILED(scope, expression->at,
                   "a scalar has no address on the device; declare a buffer of one element, "
@@ -337,6 +341,7 @@ static Value evaluate_call(Scope *scope, const Expression *call) {
   const Type *constructed = constructed_by(scope, operand(call, 0), name);
   if (constructed) return evaluate_record(scope, call, 1, constructed, CONVERT_CAST);
   if (str_equal(name, "texture")) return texture_evaluate(scope, call);
+  if (str_equal(name, "tensor_map") && scope->tensor_maps) return tensor_map_evaluate(scope, call);
   if (str_is_in(name, "random normal load"))
     return FAILED(scope, call->at, "%s() gives a buffer's contents; a scalar needs a fixed value", name);
   if (!is_math_function(name))
@@ -365,6 +370,8 @@ static Value convert(Scope *scope, const Expression *expression, Value value, co
   if (value.kind == VALUE_NUMBER && type->kind == TYPE_NUMBER)
     return reported(scope, at, value_convert(arena, value, type, conversion));
   if (value.kind == VALUE_RECORD && types_match(value.type, type)) return value;
+  // Sources spell the type in several ways.
+  if (value_is_tensor_map(value) && type->bytes == TENSOR_MAP_BYTES) return value;
   bool may_be_texture = type->kind == TYPE_NUMBER && type->format == FORMAT_U64;
   if (may_be_texture && value_is_texture(value)) return value;
   bool is_null = value.kind == VALUE_POINTER ? value.buffer == NULL_BUFFER : str_equal(text, "0");
@@ -392,7 +399,9 @@ static Value default_record(Scope *scope, const Type *type, const Token *at) {
   if (str_equal(type->name, "dim3")) return (Value){VALUE_RECORD, type, .bytes = (const uint8_t *)ones};
   if (type->kind != TYPE_STRUCT || type_builtin(arena, type->name))
     return (Value){VALUE_RECORD, type, .bytes = arena_alloc(arena, type->bytes)};
-  Value value = evaluate_lookup(scope, LOOKUP_VALUE, str_printf(arena, "%s{}", type->name), at);
+  Value value =
+      evaluate_lookup(scope, LOOKUP_VALUE,
+                      str_printf(arena, "%s{}", type_spelling(arena, &scope->source->outline, type)), at);
   if (value.kind == VALUE_PENDING || (value_is_known(value) && types_match(value.type, type))) return value;
   return FAILED(scope, at, "give all %zu members of %s", type->fields.count, type->name);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/compiler/lookup.h"
+#include "engine/launch/plan.h"
 #include "engine/launch/script.h"
-#include "engine/launch/value.h"
 
 typedef enum { SYMBOL_SCALAR, SYMBOL_BUFFER, SYMBOL_TYPE } SymbolKind;
 
@@ -12,6 +12,7 @@ typedef struct {
   const Token *name;
   Value value;          // A buffer's points to its whole array. A type's has only its `type`.
   const char *spelling; // Of a type, as the source knows it.
+  Value declared;       // What it was before any swap or assignment.
 } Symbol;
 
 typedef struct {
@@ -20,12 +21,14 @@ typedef struct {
   const Source *source;
   Lookups *lookups;
   LIST(Symbol) symbols;
-  bool is_expansion; // The expression is a macro's, with no macro left in it.
+  bool is_expansion;       // The expression is a macro's, with no macro left in it.
+  TensorMaps *tensor_maps; // Gains those that expressions make.
 } Scope;
 
 #define SCOPE_FAIL(scope, at, ...) SCRIPT_FAIL((scope)->task, (scope)->script, at, __VA_ARGS__)
 
-const Symbol *scope_find(const Scope *scope, const Token *name);
+// The innermost of that name, or NULL.
+Symbol *scope_find(const Scope *scope, const Token *name);
 
 // In all of these a failed value has been reported through the task.
 Value evaluate(Scope *scope, const Expression *expression);

@@ -13,6 +13,7 @@ static void buffer_codec(Wire *wire, void *value) {
   WIRE(wire, buffer->shape);
   WIRE_LIST(wire, buffer->layout.lanes, NULL);
   WIRE(wire, buffer->has_contents);
+  WIRE(wire, buffer->is_poisoned);
   wire_bytes(wire, &buffer->loaded);
 }
 
@@ -34,25 +35,59 @@ static void step_codec(Wire *wire, void *value) {
   WIRE(wire, step->kind);
   WIRE(wire, step->first_check);
   WIRE(wire, step->check_count);
+  WIRE(wire, step->staged);
+  WIRE(wire, step->is_candidates);
 }
+
+static void property_codec(Wire *wire, void *value) { step_codec(wire, &((PlanProperty *)value)->step); }
 
 void problem_codec(Wire *wire, void *value) {
   Problem *problem = value;
   WIRE_LIST(wire, problem->buffers, buffer_codec);
   WIRE_LIST(wire, problem->checks, check_codec);
   WIRE_LIST(wire, problem->steps, step_codec);
+  WIRE_LIST(wire, problem->properties, property_codec);
   code_codec(wire, &problem->reference);
+  code_codec(wire, &problem->candidates_reference);
   WIRE(wire, problem->seed);
+  execution_codec(wire, &problem->baseline);
+  WIRE(wire, problem->wants_baselines_outputs);
+}
+
+static void shape_codec(Wire *wire, LaunchShape *shape) {
+  WIRE(wire, shape->grid);
+  WIRE(wire, shape->block);
+  WIRE(wire, shape->shared_bytes);
+  WIRE(wire, shape->cluster);
+  WIRE(wire, shape->is_cooperative);
+  WIRE(wire, shape->has_carveout);
+  WIRE(wire, shape->carveout);
+}
+
+static void address_codec(Wire *wire, void *value) {
+  BufferAddress *address = value;
+  WIRE(wire, address->at);
+  WIRE(wire, address->buffer);
+  WIRE(wire, address->offset);
+  WIRE(wire, address->sampling);
+  WIRE(wire, address->tensor_map);
+  WIRE(wire, address->is_indirect);
+}
+
+static void extern_codec(Wire *wire, void *value) {
+  PlanExtern *variable = value;
+  WIRE(wire, variable->buffer);
+  wire_string(wire, &variable->symbol);
 }
 
 static void launch_codec(Wire *wire, void *value) {
   PlanLaunch *launch = value;
   wire_string(wire, &launch->kernel);
   wire_string(wire, &launch->symbol);
-  WIRE(wire, launch->shape);
+  shape_codec(wire, &launch->shape);
   wire_bytes(wire, &launch->arguments);
   WIRE_LIST(wire, launch->offsets, NULL);
-  WIRE_LIST(wire, launch->addresses, NULL);
+  WIRE_LIST(wire, launch->addresses, address_codec);
 }
 
 void execution_codec(Wire *wire, void *value) {
@@ -60,7 +95,12 @@ void execution_codec(Wire *wire, void *value) {
   code_codec(wire, &execution->code);
   wire_strings(wire, &execution->variables);
   WIRE_LIST(wire, execution->launches, launch_codec);
+  WIRE_LIST(wire, execution->setups, launch_codec);
+  WIRE_LIST(wire, execution->externs, extern_codec);
+  WIRE_LIST(wire, execution->fills, NULL);
   WIRE_LIST(wire, execution->textures, NULL);
+  WIRE_LIST(wire, execution->tensor_maps, NULL);
+  WIRE(wire, execution->holders);
 }
 
 void plan_codec(Wire *wire, void *value) {
@@ -68,6 +108,26 @@ void plan_codec(Wire *wire, void *value) {
   problem_codec(wire, &plan->problem);
   execution_codec(wire, &plan->execution);
   code_codec(wire, &plan->checks_code);
+}
+
+PlanLaunch *execution_next(const Execution *execution, PlanLaunch *previous) {
+  Launches setups = execution->setups, launches = execution->launches;
+  if (!previous && setups.count) return setups.items;
+  if (!previous || (setups.count && previous == LIST_LAST(setups)))
+    return launches.count ? launches.items : NULL;
+  return launches.count && previous == LIST_LAST(launches) ? NULL : previous + 1;
+}
+
+PlanBuffer plan_final_buffer(const Plan *plan, int buffer) {
+  PlanBuffer named = plan->problem.buffers.items[buffer];
+  named.has_contents = plan->problem.buffers.items[plan->execution.holders[buffer]].has_contents;
+  return named;
+}
+
+BufferSet launch_buffers(const PlanLaunch *launch) {
+  BufferSet buffers = 0;
+  FOR_EACH (address, launch->addresses) buffers |= 1ULL << address->buffer;
+  return buffers;
 }
 
 int execution_texture(const Execution *execution, const BufferAddress *address) {

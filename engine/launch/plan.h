@@ -22,7 +22,9 @@ typedef struct {
   BufferShape shape;
   Layout layout;
   bool has_contents;
-  Bytes loaded; // Its contents, if they came from a file.
+  bool is_poisoned; // It was declared with none, though a setup may have given it some.
+  bool is_scalar;   // It is an `extern` with no extents, and is used with no index.
+  Bytes loaded;     // Its contents, if they came from a file.
   const Token *at;
 } PlanBuffer;
 
@@ -33,11 +35,25 @@ typedef struct {
   const Token *at;
 } PlanCheck;
 
+// One bit for each buffer.
+typedef uint64_t BufferSet;
+
+static inline bool set_has(BufferSet set, size_t buffer) { return set >> buffer & 1; }
+
+// One dimension of what device code covers: a range that has a name, or one position.
+typedef struct {
+  const char *name; // NULL for one position.
+  uint64_t extent, position;
+} Axis;
+
+typedef LIST(Axis) Axes;
+
 typedef enum {
   STEP_WHOLE,    // It is of no use unless all of it runs.
   STEP_ELEMENTS, // Each thread gives an element's wanted value.
   STEP_ASSIGNS,  // Each thread assigns values that no other does.
   STEP_UPDATES,  // Its threads add to the same values.
+  STEP_LAUNCH,   // It stands for the next of the setup launches.
 } StepKind;
 
 // One launch of a kernel of the reference code, which makes contents or wanted values.
@@ -47,21 +63,25 @@ typedef struct {
   int pass;
   StepKind kind;
   size_t first_check, check_count; // Those that it works for.
+  BufferSet staged;                // The buffers that it needs widened copies of, as part of a setup.
+  bool is_candidates;              // It is in the second reference code.
   const Token *at;
 } PlanStep;
 
-// The inputs and the right answer. A device keeps them for as long as they stay the same.
+// A `verify`. Only its step travels.
 typedef struct {
-  LIST(PlanBuffer) buffers;
-  LIST(PlanCheck) checks;
-  LIST(PlanStep) steps;
-  Code reference;
-  uint64_t seed;
-} Problem;
+  PlanStep step;
+  BufferSet buffers; // Those whose final contents it reads.
+  Axes axes;
+  Span code;
+} PlanProperty;
+
+enum { MOST_PORTABLE_CLUSTER = 8, MOST_CLUSTER = 16 }; // Blocks.
 
 typedef struct {
   uint32_t grid[3], block[3];
   uint64_t shared_bytes;
+  uint32_t cluster[3]; // Zeros if the launch does not choose one.
   bool is_cooperative, has_carveout;
   int carveout; // The percentage of an SM's on-chip memory that it would like as shared memory.
 } LaunchShape;
@@ -79,8 +99,23 @@ static inline size_t texel_bytes(const PlanTexture *texture) {
   return (size_t)texture->channels * format_bytes(texture->format);
 }
 
+enum { TENSOR_MAP_BYTES = 128, MOST_TENSOR_RANK = 5 };
+
+// As the driver takes it: the dimension that is contiguous comes first.
 typedef struct {
-  const char *kernel; // As C++ spells it.
+  int64_t offset;
+  uint64_t extents[MOST_TENSOR_RANK], stride_bytes[MOST_TENSOR_RANK];
+  uint32_t box[MOST_TENSOR_RANK], rank, swizzle_bytes;
+  int buffer;
+  Format format;
+  uint32_t zero; // In place of padding, so that maps can be compared as bytes.
+} PlanTensorMap;
+
+typedef LIST(PlanTensorMap) TensorMaps;
+
+typedef struct {
+  const char *kernel;  // As C++ spells it.
+  const char *address; // The same, or what tells it from its overloads. It does not travel.
   const char *symbol;
   LaunchShape shape;
   Bytes arguments;
@@ -89,12 +124,43 @@ typedef struct {
   const Token *at;
 } PlanLaunch;
 
+typedef LIST(PlanLaunch) Launches;
+
+// A cudaMemset.
+typedef struct {
+  uint64_t launches_before, buffer, offset, bytes, value;
+} PlanFill;
+
+// The source's variable that a buffer stands for.
+typedef struct {
+  int buffer;
+  const char *symbol;
+  const char *address; // As C++ spells it. It does not travel.
+} PlanExtern;
+
 typedef struct {
   Code code;
   Strings variables; // Its __device__ variables, which each run must find as the first did.
-  LIST(PlanLaunch) launches;
+  LIST(PlanExtern) externs;
+  Launches setups, launches;
+  LIST(PlanFill) fills;
   LIST(PlanTexture) textures;
+  TensorMaps tensor_maps;
+  uint8_t holders[MOST_BUFFERS]; // For each buffer, the one that its name means after all the swaps.
 } Execution;
+
+// The inputs and the right answer. A device keeps them for as long as they stay the same.
+typedef struct {
+  LIST(PlanBuffer) buffers;
+  LIST(PlanCheck) checks;
+  LIST(PlanStep) steps;
+  LIST(PlanProperty) properties;
+  Code reference, candidates_reference; // The second fills a candidate's own buffers.
+  uint64_t seed;
+
+  Execution baseline;           // Empty, unless the problem needs a baseline's setups or its outputs.
+  bool wants_baselines_outputs; // Then those are the checks' wanted values.
+} Problem;
 
 typedef struct {
   Problem problem;
@@ -117,6 +183,17 @@ static inline uint64_t volume_of(const uint32_t extents[3]) {
   return (uint64_t)extents[0] * extents[1] * extents[2];
 }
 
+// Its setups, then its other launches; NULL after the last.
+PlanLaunch *execution_next(const Execution *execution, PlanLaunch *previous);
+#define FOR_LAUNCHES(launch, execution)                                                                      \
+  for (PlanLaunch *launch = execution_next(execution, NULL); launch;                                         \
+       launch = execution_next(execution, launch))
+
+// The buffer as its name's checks see it: what it started as is that of the one that the name ends up
+// meaning.
+PlanBuffer plan_final_buffer(const Plan *plan, int buffer);
+// Those that its arguments lead to.
+BufferSet launch_buffers(const PlanLaunch *launch);
 // The index of the texture that an argument names, or -1.
 int execution_texture(const Execution *execution, const BufferAddress *address);
 // Of the buffer's `value`th number, counting through the lanes of each element.

@@ -167,10 +167,11 @@ static bool link_plan(Builder *builder) {
   Program *program = builder->program;
   Plan *plan = &program->plan;
   *plan = builder->planning.plan;
-  if (plan->problem.steps.count) {
+  if (builder->planning.reference.kernels.size) {
     const Build *reference = &builder->reference_code.build;
     if (!reference->ok) return reference_report_error(&builder->planning.reference, reference), false;
-    plan->problem.reference = code_of(reference);
+    *(program->options.baseline ? &plan->problem.candidates_reference : &plan->problem.reference) =
+        code_of(reference);
   }
   if (!program->is_emulated && !builder->checks_code.build.ok)
     return FAIL_AS(task, FAILURE_ENVIRONMENT, "this NVRTC cannot compile the checking kernels: %s",
@@ -182,17 +183,25 @@ static bool link_plan(Builder *builder) {
     return FAIL(
         task,
         "the launch script launches nothing; add a line such as `kernel<<<blocks, threads>>>(arguments);`");
-  FOR_EACH (launch, plan->execution.launches) {
-    launch->symbol = program->build.symbols.items[strings_find(builder->names, launch->kernel)];
+  FOR_LAUNCHES (launch, &plan->execution) {
+    launch->symbol = program->build.symbols.items[strings_find(builder->names, launch->address)];
     if (!kernels_find(program->kernels, launch->symbol))
       return SCRIPT_FAIL(task, &program->script, launch->at, "`%s` is not a __global__ function with a body",
                          launch->kernel);
   }
-  return textures_plan(task, &program->script, &program->source, plan);
+  FOR_EACH (variable, plan->execution.externs) {
+    if (variable->address)
+      variable->symbol = program->build.symbols.items[strings_find(builder->names, variable->address)];
+    strings_intern(task->arena, &plan->execution.variables, variable->symbol);
+  }
+  if (!textures_plan(task, &program->script, &program->source, plan)) return false;
+  builder->planning.plan = *plan;
+  program->planning = arena_copy(task->arena, &builder->planning, sizeof(Planning));
+  return true;
 }
 
 static bool start_reference_code(Builder *builder) {
-  if (builder->source_is_broken || !builder->planning.plan.problem.steps.count) return true;
+  if (builder->source_is_broken || !builder->planning.reference.kernels.size) return true;
   Unit unit =
       reference_unit(&builder->planning.reference, builder->program->target, builder->program->is_emulated);
   return compile_start(builder->task, &unit, &builder->reference_code);
@@ -209,10 +218,19 @@ static bool prefer_source_error(Builder *builder) {
   return false;
 }
 
+// A late answer can show that a kernel's plain name was not enough.
+static bool follow_names(Builder *builder) {
+  FOR_EACH (name, builder->planning.kernels)
+    if (!builder->source_is_broken && strings_find(builder->names, *name) < 0)
+      return start_kernel_code(builder, builder->planning.kernels);
+  return true;
+}
+
 static bool build_plan(Builder *builder) {
   Task *task = builder->task;
   if (!start_from_script(builder) || !start_checks_code(builder)) return false;
-  bool planned = (builder->source_is_broken || resolve(builder, false)) && start_reference_code(builder);
+  bool planned = (builder->source_is_broken || resolve(builder, false)) && follow_names(builder) &&
+                 start_reference_code(builder);
   if (!planned) return prefer_source_error(builder);
   if (!finish_kernel_code(builder) || !compile_finish(task, &builder->checks_code) ||
       !compile_finish(task, &builder->reference_code))

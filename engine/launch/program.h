@@ -17,9 +17,16 @@ typedef struct {
   Build build;
   Kernels kernels;
   Plan plan;
+  const Planning *planning; // For a candidate that takes this as its baseline.
 } Program;
 
 // Compiles the source, instantiating the templates that the script or the options name.
 bool program_compile(Task *task, Program *program);
 // Also makes the plan, ready for a device. It needs a script.
 bool program_plan(Task *task, Program *program);
+
+// Its own, or its baseline's.
+static inline const Script *program_script_of(const Program *program, const Token *token) {
+  bool is_own = !program->options.baseline || script_holds(&program->script, token);
+  return is_own ? &program->script : program->options.baseline->scope.script;
+}

@@ -8,11 +8,18 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+// The body of one pass of a parallel loop, in which `continue` works.
+#define PASS "{ do { %s } while (false); }"
+
 static Arena *arena_of(const Reference *reference) { return reference->scope->task->arena; }
 
-Reference reference_begin(Scope *scope, Problem *problem) {
+Reference reference_begin(Scope *scope, Problem *problem, bool is_candidates) {
   Arena *arena = scope->task->arena;
-  return (Reference){.scope = scope, .problem = problem, .types.declarations = {arena}, .kernels = {arena}};
+  return (Reference){.scope = scope,
+                     .problem = problem,
+                     .types.declarations = {arena},
+                     .kernels = {arena},
+                     .is_candidates = is_candidates};
 }
 
 static DeviceCode begin_kernel(Reference *reference, Axes axes) {
@@ -49,7 +56,7 @@ static PlanStep finish_kernel(Reference *reference, DeviceCode *code, Axes axes,
                 axis->name ? axis->name : str_printf(arena, "%" PRIu64, axis->position));
   }
   text_printf(text, "    %s\n  }\n}\n%s", body, text_string(&code->cleanup));
-  return (PlanStep){.symbol = symbol, .threads = points, .at = at};
+  return (PlanStep){.symbol = symbol, .threads = points, .is_candidates = reference->is_candidates, .at = at};
 }
 
 static void add_step(Reference *reference, PlanStep step, int pass) {
@@ -116,6 +123,10 @@ static bool add_list_cases(DeviceCode *code, Span list, const Type *array, uint6
 
 static const char *contents_function(DeviceCode *code, Span contents, Value buffer, const char *element) {
   Arena *arena = code->declarations.arena;
+  if (token_is(contents.first, "{") && code->problem->buffers.items[buffer.buffer].is_scalar) {
+    const char *members = device_code_translate(code, contents);
+    return members ? str_printf(arena, "-> %s::Wide { return %s; }", element, members) : NULL;
+  }
   if (!token_is(contents.first, "{")) {
     const char *value = device_code_translate(code, contents);
     return value ? str_printf(arena, "{ return %s; }", value) : NULL;
@@ -126,17 +137,26 @@ static const char *contents_function(DeviceCode *code, Span contents, Value buff
                     text_string(&cases));
 }
 
+typedef struct {
+  const char *uniform, *normal;
+} Generators;
+
+// A buffer may be called `normal`, and then hides the function.
+static const char *bind_generator(DeviceCode *code, const char *name) {
+  if (scope_find(code->scope, &(Token){name, (int)strlen(name)})) return "";
+  LIST_PUSH(code->declarations.arena, &code->bound, name);
+  return name;
+}
+
+static Generators bind_generators(DeviceCode *code) {
+  return (Generators){bind_generator(code, "random"), bind_generator(code, "normal")};
+}
+
 bool reference_add_contents(Reference *reference, const Statement *statement, Value buffer) {
   Arena *arena = arena_of(reference);
   Axes axes = whole_buffer(reference, buffer);
   DeviceCode code = begin_kernel(reference, axes);
-  // A buffer may be called `normal`, and then hides the function.
-  const char *generators[] = {"random", "normal"};
-  for (size_t i = 0; i < COUNT_OF(generators); i++)
-    if (scope_find(reference->scope, &(Token){generators[i], (int)strlen(generators[i])}))
-      generators[i] = "";
-    else
-      LIST_PUSH(arena, &code.bound, generators[i]);
+  Generators generators = bind_generators(&code);
   const char *element = element_of(reference, buffer);
   const char *function = contents_function(&code, statement->buffer.contents, buffer, element);
   if (!function) return false;
@@ -145,8 +165,8 @@ bool reference_add_contents(Reference *reference, const Statement *statement, Va
                                 "      cuda_mcp::Random(cuda_mcp_in.seed, %" PRIu64
                                 "ull, cuda_mcp_element), [&](auto %s, auto %s) %s);",
                                 element, buffer.buffer, element,
-                                XXH64(statement->at->start, (size_t)statement->at->length, 0), generators[0],
-                                generators[1], function);
+                                XXH64(statement->at->start, (size_t)statement->at->length, 0),
+                                generators.uniform, generators.normal, function);
   add_step(reference, finish_kernel(reference, &code, axes, statement->at, body), 0);
   return true;
 }
@@ -210,7 +230,7 @@ static bool add_assigning(Reference *reference, const Expectation *expectation) 
   int passes = 1;
   for (size_t i = 0; i < expectation->buffers.count; i++) {
     Value buffer = expectation->buffers.items[i];
-    device_code_bind_buffer(&code, planned(reference, buffer)->name, buffer,
+    device_code_bind_buffer(&code, planned(reference, buffer)->name, buffer, COPY_SCRATCH,
                             expectation->first_check + (int)i);
     LIST_PUSH(arena, &steps, add_scratch_kernel(reference, expectation, i, "before_assigning"));
     if (needs_second_pass(planned(reference, buffer))) passes = 2;
@@ -218,8 +238,7 @@ static bool add_assigning(Reference *reference, const Expectation *expectation) 
   if (!updates_find_shared(reference->scope, reference->problem, expectation, &code.atomic)) return false;
   const char *statements = device_code_translate(&code, expectation->statement->expect.code);
   if (!statements) return false;
-  const char *body =
-      str_printf(arena, "[&]() -> void { do { %s } while (false); }();", statements); // `continue` works.
+  const char *body = str_printf(arena, "[&]() -> void " PASS "();", statements);
   LIST_PUSH(arena, &steps,
             finish_kernel(reference, &code, expectation->axes, expectation->statement->at, body));
   LIST_LAST(steps)->kind = strstr(statements, "atomic") ? STEP_UPDATES : STEP_ASSIGNS;
@@ -233,6 +252,66 @@ static bool add_assigning(Reference *reference, const Expectation *expectation) 
 bool reference_add_expectation(Reference *reference, const Expectation *expectation) {
   bool assigns = expectation->statement->expect.form == EXPECT_ASSIGNMENTS;
   return assigns ? add_assigning(reference, expectation) : add_direct(reference, expectation);
+}
+
+static void add_staging(Reference *reference, const Expectation *setup, const char *function,
+                        BufferSet staged) {
+  FOR_EACH (buffer, setup->buffers) {
+    Axes axes = whole_buffer(reference, *buffer);
+    DeviceCode code = begin_kernel(reference, axes);
+    const char *body =
+        str_printf(arena_of(reference),
+                   "cuda_mcp::%s<%s>(cuda_mcp_in.staged[%d], cuda_mcp_in.initial[%d], cuda_mcp_element);",
+                   function, element_of(reference, *buffer), buffer->buffer, buffer->buffer);
+    PlanStep step = finish_kernel(reference, &code, axes, setup->statement->at, body);
+    step.staged = staged;
+    add_step(reference, step, 0);
+  }
+}
+
+static BufferSet bind_buffers(Reference *reference, DeviceCode *code, const Expectation *expectation,
+                              BufferCopy copy) {
+  BufferSet buffers = 0;
+  FOR_EACH (buffer, expectation->buffers) {
+    device_code_bind_buffer(code, planned(reference, *buffer)->name, *buffer, copy, buffer->buffer);
+    buffers |= 1ULL << buffer->buffer;
+  }
+  return buffers;
+}
+
+bool reference_add_setup(Reference *reference, const Expectation *setup) {
+  DeviceCode code = begin_kernel(reference, setup->axes);
+  BufferSet staged = bind_buffers(reference, &code, setup, COPY_STAGED);
+  Generators generators = bind_generators(&code);
+  if (!updates_find_shared(reference->scope, reference->problem, setup, &code.atomic)) return false;
+  const char *statements = device_code_translate(&code, setup->statement->expect.code);
+  if (!statements) return false;
+  const char *body =
+      str_printf(arena_of(reference),
+                 "cuda_mcp::Random cuda_mcp_random(cuda_mcp_in.seed, %zu, cuda_mcp_element);\n"
+                 "    [&](cuda_mcp::Drawn %s, cuda_mcp::Normal %s) -> void " PASS
+                 "({{cuda_mcp_random}}, {cuda_mcp_random});",
+                 reference->problem->steps.count, generators.uniform, generators.normal, statements);
+  add_staging(reference, setup, "stage", staged);
+  PlanStep step = finish_kernel(reference, &code, setup->axes, setup->statement->at, body);
+  step.staged = staged;
+  add_step(reference, step, 0);
+  add_staging(reference, setup, "unstage", staged);
+  return true;
+}
+
+bool reference_add_property(Reference *reference, const Expectation *property) {
+  Arena *arena = arena_of(reference);
+  Span written = property->statement->expect.code;
+  DeviceCode code = begin_kernel(reference, property->axes);
+  code.is_verify = true;
+  BufferSet buffers = bind_buffers(reference, &code, property, COPY_FINAL);
+  const char *statements = device_code_translate(&code, written);
+  if (!statements) return false;
+  PlanStep step = finish_kernel(reference, &code, property->axes, property->statement->at,
+                                str_printf(arena, "[&]() -> void " PASS "();", statements));
+  LIST_PUSH(arena, &reference->problem->properties, {step, buffers, property->axes, written});
+  return true;
 }
 
 bool reference_ask_ahead(Reference *reference, Span span) {
@@ -272,10 +351,12 @@ static const char *advice_for(const Reference *reference, const char *message, c
   if (strstr(message, "cuda_mcp::Uniform<")) return "write random() or random(low, high)";
   if (strstr(message, "cuda_mcp::Normal")) return "write normal() or normal(mean, deviation)";
   if (strstr(message, "modifiable lvalue"))
-    return "only the buffers that a reference names after `expect` can be assigned";
+    return "only the buffers that a reference names after `expect`, or those in a setup, can be assigned";
   if (!strstr(message, "is undefined")) return message;
   if (str_is_in(name, "random normal"))
     return str_printf(arena, "%s() makes contents; an expect must compute from them", name);
+  if (str_equal(name, "initial"))
+    return "only a verify has initial(x); here `x` itself means the first contents";
   if (str_equal(name, "load")) return "load(\"x.npy\") must be the whole of a buffer's contents";
   static const struct {
     const char *names, *advice;
@@ -316,7 +397,8 @@ void reference_report_error(const Reference *reference, const Build *build) {
   }
   FOR_EACH (step, reference->problem->steps)
     FOR_EACH (place, error->places)
-      if (str_ends(place->path, step->symbol))
+      if (step->symbol && step->is_candidates == reference->is_candidates &&
+          str_ends(place->path, step->symbol))
         return script_error(scope->task, scope->script, step->at, "%s",
                             advice_for(reference, error->message, step->at));
   task_record_failure(scope->task, FAILURE_REQUEST, "the script's contents and expects do not compile: %s",

@@ -10,16 +10,10 @@ typedef struct {
   ReferenceTypes types;
   Slices slices;
   Text kernels;
+  bool is_candidates;
 } Reference;
 
-// One dimension of what an expect covers: a range that has a name, or one position.
-typedef struct {
-  const char *name; // NULL for one position.
-  uint64_t extent, position;
-} Axis;
-
-typedef LIST(Axis) Axes;
-
+// An expect, a setup or a verify.
 typedef struct {
   const Statement *statement;
   LIST(Value) buffers;
@@ -28,9 +22,11 @@ typedef struct {
   size_t first_lane, lane_count; // What the statement's member covers.
 } Expectation;
 
-Reference reference_begin(Scope *scope, Problem *problem);
+Reference reference_begin(Scope *scope, Problem *problem, bool is_candidates);
 bool reference_add_contents(Reference *reference, const Statement *statement, Value buffer);
 bool reference_add_expectation(Reference *reference, const Expectation *expectation);
+bool reference_add_setup(Reference *reference, const Expectation *setup);
+bool reference_add_property(Reference *reference, const Expectation *property);
 // For a statement that cannot be written yet: asks the source the questions that its code raises.
 bool reference_ask_ahead(Reference *reference, Span code);
 

@@ -51,15 +51,33 @@ bool script_declares_scalar(const Script *script, const char *name) {
   return false;
 }
 
+bool script_holds(const Script *script, const Token *token) {
+  return (uintptr_t)token->start - (uintptr_t)script->text <= strlen(script->text);
+}
+
+static void list_statements(Arena *arena, Statements statements, StatementList *list) {
+  FOR_EACH (statement, statements) {
+    LIST_PUSH(arena, list, statement);
+    if (statement->kind != STATEMENT_BLOCK) continue;
+    const BlockStatement *block = &statement->block;
+    const Statements parts[] = {block->start, block->step, block->body, block->otherwise};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) list_statements(arena, parts[i], list);
+  }
+}
+
+StatementList script_all_statements(Arena *arena, const Script *script) {
+  StatementList list = {0};
+  list_statements(arena, script->statements, &list);
+  return list;
+}
+
 void script_error(Task *task, const Script *script, const Token *at, const char *format, ...) {
   enum { CONTEXT_BYTES = 100 };
   va_list arguments;
   va_start(arguments, format);
   const char *message = str_vprintf(task->arena, format, arguments);
   va_end(arguments);
-  uintptr_t offset = (uintptr_t)at->start - (uintptr_t)script->text;
-  if (offset > strlen(script->text))
-    return task_record_failure(task, FAILURE_REQUEST, "in `set`: %s", message);
+  if (!script_holds(script, at)) return task_record_failure(task, FAILURE_REQUEST, "in `set`: %s", message);
 
   const char *start = at->start;
   while (start > script->text && start[-1] != '\n' && at->start - start < CONTEXT_BYTES) start--;

@@ -125,7 +125,7 @@ static bool plan_launch_textures(Task *task, const Script *script, Plan *plan, P
 
 bool textures_plan(Task *task, const Script *script, const Source *source, Plan *plan) {
   PtxLines lines = {0};
-  FOR_EACH (launch, plan->execution.launches) {
+  FOR_LAUNCHES (launch, &plan->execution) {
     bool has_texture = false;
     FOR_EACH (address, launch->addresses) has_texture |= address->sampling != 0;
     if (!has_texture) continue;

@@ -10,10 +10,11 @@ static Span element_at(const Token *name) {
   return (Span){name, end};
 }
 
-static Slices elements_in(Arena *arena, Span code, const char *buffer) {
+static Slices elements_in(Arena *arena, Span code, const PlanBuffer *buffer) {
   Slices elements = {0};
   for (const Token *token = code.first; token < code.end; token++)
-    if (token_is(token, buffer) && token_is(token + 1, "[") && !token_is(token - 1, "."))
+    if (token_is(token, buffer->name) && (buffer->is_scalar || token_is(token + 1, "[")) &&
+        !token_is(token - 1, "."))
       LIST_PUSH(arena, &elements, element_at(token));
   return elements;
 }
@@ -59,7 +60,7 @@ static bool is_read(Arena *arena, Span element, Slices elements) {
 static bool check_buffer(Scope *scope, const PlanBuffer *buffer, const Expectation *expectation,
                          Slices *shared) {
   Arena *arena = scope->task->arena;
-  Slices elements = elements_in(arena, expectation->statement->expect.code, buffer->name);
+  Slices elements = elements_in(arena, expectation->statement->expect.code, buffer);
   bool has_value = buffer->has_contents;
   FOR_EACH (element, elements) has_value |= token_is(element->end, "=");
   FOR_EACH (element, elements) {

@@ -191,16 +191,16 @@ Value value_texture(Arena *arena, int buffer, Sampling sampling) {
 
 bool value_is_texture(Value value) { return value.type == &TEXTURE; }
 
+static BufferAddress moved(BufferAddress address, size_t at) { return address.at = at, address; }
+
 Value value_load(Arena *arena, const Type *type, Value record, size_t at) {
   Value part = {VALUE_RECORD, type, .bytes = record.bytes + at};
   FOR_EACH (address, record.addresses)
-    if (address->at - at < type->bytes)
-      LIST_PUSH(arena, &part.addresses,
-                {address->at - at, address->buffer, address->offset, address->sampling});
+    if (address->at - at < type->bytes) LIST_PUSH(arena, &part.addresses, moved(*address, address->at - at));
   if (type->kind == TYPE_NUMBER && part.addresses.count) return part.type = &TEXTURE, part;
   if (type->kind == TYPE_NUMBER)
     return (Value){VALUE_NUMBER, type, widen(type->format, load_bits(part.bytes, type->format))};
-  if (type->kind != TYPE_POINTER) return part;
+  if (type->kind != TYPE_POINTER || (part.addresses.count && part.addresses.items->is_indirect)) return part;
   BufferAddress address =
       part.addresses.count ? *part.addresses.items : (BufferAddress){.buffer = NULL_BUFFER};
   return (Value){VALUE_POINTER, type, .buffer = address.buffer, .offset = address.offset};
@@ -215,8 +215,7 @@ void value_store(Arena *arena, Value value, uint8_t *bytes, size_t at, BufferAdd
     LIST_PUSH(arena, addresses, {at, value.buffer, value.offset});
   if (value.kind != VALUE_RECORD) return;
   memcpy(bytes + at, value.bytes, value.type->bytes);
-  FOR_EACH (address, value.addresses)
-    LIST_PUSH(arena, addresses, {at + address->at, address->buffer, address->offset, address->sampling});
+  FOR_EACH (address, value.addresses) LIST_PUSH(arena, addresses, moved(*address, at + address->at));
 }
 
 const char *value_literal(Arena *arena, Value number) {

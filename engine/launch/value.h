@@ -14,12 +14,15 @@ typedef enum {
   SAMPLING_FETCHED = 32, // By tex1Dfetch, for which CUDA has a kind of texture that nothing else can read.
 } Sampling;
 
-// A place in a struct or a parameter list that holds the address of a buffer's byte, or a texture over it.
+// A place in a struct or a parameter list that holds the address of a buffer's byte, a texture over it, or a
+// tensor map of it.
 typedef struct {
   size_t at;
   int buffer;
   int64_t offset;
   Sampling sampling; // 0 for an address.
+  int tensor_map;    // Counted from 1; 0 for none.
+  bool is_indirect;  // The place holds the address of a copy of that map.
 } BufferAddress;
 
 typedef LIST(BufferAddress) BufferAddresses;

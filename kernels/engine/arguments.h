@@ -14,11 +14,22 @@ typedef struct {
   long long index;
 } IndexFault;
 
+enum { ASSERTION_BITS = 22 };
+
+// What a `verify` found.
+typedef struct {
+  Bits failed;         // Passes.
+  Bits first_inverted; // The first of those, above ASSERTION_BITS that say which token its assert is.
+} Breaches;
+
 typedef struct {
   Address initial[MOST_BUFFERS]; // Each buffer before the first launch.
   Address wanted[MOST_CHECKS];   // Eight bytes for each lane of each element.
   Address scratch[MOST_CHECKS];  // Widened elements, for references that assign.
-  Address fault;                 // An IndexFault.
+  Address staged[MOST_BUFFERS];  // The same, for a setup.
+  Address final[MOST_BUFFERS];   // What each buffer's name means after the last launch.
+  Address breaches;
+  Address fault; // An IndexFault.
   Bits seed;
   int pass;
   bool is_partial; // Only some passes of a reference that assigns were run.
@@ -45,6 +56,13 @@ typedef struct {
   Tolerance tolerance;
   bool is_search; // Only the first wrong value is asked for, so the counts may be short.
 } CompareArguments;
+
+// Makes a baseline's output the wanted values.
+typedef struct {
+  WantedValues values;
+  Address got;
+  Address poison; // What values that were never written still are; or 0.
+} AdoptArguments;
 
 enum { HISTOGRAM_BITS = 11, HISTOGRAM_BINS = 1 << HISTOGRAM_BITS };
 

@@ -35,6 +35,14 @@ ANYWHERE void compare_value(const CompareArguments *in, Bits index, ValuePlace p
     totals->not_a_number += judgement.error != judgement.error;
 }
 
+ANYWHERE void adopt_value(const AdoptArguments *in, Bits index, ValuePlace place) {
+  Bits got = load_bits((const unsigned char *)in->got + place.offset, place.format);
+  // A narrow integer is too often its poison by chance.
+  bool can_tell = in->poison && (format_is_float(place.format) || format_bytes(place.format) >= 4);
+  if (!can_tell || got != load_bits((const unsigned char *)in->poison + place.offset, place.format))
+    ((Bits *)in->values.wanted)[index] = widen(place.format, got);
+}
+
 // -1 if the value is not counted.
 ANYWHERE int histogram_bin(const HistogramArguments *in, Bits index) {
   Bits magnitude = ((const Bits *)in->values.wanted)[index] << 1 >> 1, digits = magnitude >> in->shift;

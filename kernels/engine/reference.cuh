@@ -172,6 +172,12 @@ template <bool REAL> struct Uniform {
   }
 };
 
+// A setup's `random`, which does not know where its number will go.
+struct Drawn : Uniform<false> {
+  using Uniform<false>::operator();
+  __device__ double operator()() const { return source.real(-1, 1); }
+};
+
 struct Normal {
   Random &source;
   __device__ double operator()(double mean = 0, double deviation = 1) const {
@@ -193,6 +199,30 @@ __device__ __forceinline__ void fill(Address at, Random source, Contents content
     wide = contents(Uniform<true>{source}, Normal{source});
   store<Element>(at, wide);
 }
+
+// A setup works on a widened copy.
+
+template <class Element>
+__device__ __forceinline__ void stage(Address staged, Address initial, Bits element) {
+  ((typename Element::Wide *)staged)[element] = load<Element>(initial + element * Element::bytes);
+}
+
+template <class Element>
+__device__ __forceinline__ void unstage(Address staged, Address initial, Bits element) {
+  store<Element>(initial + element * Element::bytes, ((typename Element::Wide *)staged)[element]);
+}
+
+static __device__ __noinline__ void note_breach(Address at, Bits point, unsigned assertion) {
+  Breaches *breaches = (Breaches *)at;
+  atomicAdd(&breaches->failed, 1ull);
+  atomicMax(&breaches->first_inverted, ~(point << ASSERTION_BITS | assertion));
+}
+
+// A verify's assert ends its pass, so that what follows may count on it.
+#define CUDA_MCP_ASSERT(token, ...)                                                                          \
+  do {                                                                                                       \
+    if (!(__VA_ARGS__)) return cuda_mcp::note_breach(cuda_mcp_in.breaches, cuda_mcp_element, token);         \
+  } while (false)
 
 // Wanted values.
 

@@ -95,6 +95,10 @@ static json_t *whole_report(void) {
   LIST_PUSH(test_arena, &report.checks, {.buffer = "y", .checked = 2, .wrong = 1, .max_error = 0.5});
   LIST_PUSH(test_arena, &report.checks, {.buffer = "z", .checked = 1, .wrong = 1, .max_error = NAN});
   LIST_PUSH(test_arena, &report.buffers, {.first = "y[0]", .values = str_split(test_arena, "1 nan", ' ')});
+  LIST_PUSH(test_arena, &report.saved, "y.npy");
+  Report one = report;
+  one.saved.count = 0;
+  LIST_PUSH(test_arena, &report.sweep, {"n=1", &one});
   return keep(render_json(&report, true));
 }
 
