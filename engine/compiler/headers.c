@@ -196,6 +196,7 @@ static bool choose_for(Chooser *chooser, Include *include) {
   const Source *source = chooser->source;
   const char *name = include->name;
   bool is_for_device = matches(name, DEVICE_HEADERS);
+  if (include->is_in_use && !matches(name, C_HEADERS)) return false;
   if (is_for_device && !is_needless(chooser, name) && source->files.items[include->file].is_needed) {
     // One in an #if may not suit the target.
     include->fate =

@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-enum { MOST_MACRO_DEPTH = 8 };
+enum { MOST_MACRO_DEPTH = 64 };
 
 static const char DEVICE_WORDS[] = "__device__ __global__ __constant__ __shared__ __managed__";
 
@@ -29,6 +29,7 @@ typedef struct {
   Names *names;
   LIST(Part *) parts;
   LIST(Name *) unvisited;
+  unsigned searches;
   bool pastes_names; // Some macro that is used has ##, so any name may be needed.
 } Stripper;
 
@@ -39,18 +40,23 @@ static bool looks_like_device_macro(const Token *token) {
   return token->length > 6 && memcmp(token->start + token->length - 7, "_DEVICE", 7) == 0;
 }
 
-// Whether the span has one of the words, itself or through the source's macros.
-static bool mentions(Stripper *stripper, Span span, const char *words, int depth) {
+static bool search(Stripper *stripper, Span span, const char *words, int depth) {
   FOR_TOKENS (token, span) {
-    if (token->kind != TOKEN_NAME && !token_is(token, "<<<")) continue;
+    if (token->kind != TOKEN_NAME) continue;
     if (token_is_in(token, words)) return true;
-    const Name *name = name_of(stripper->names, token);
+    Name *name = name_of(stripper->names, token);
+    if (name->last_search == stripper->searches || depth == MOST_MACRO_DEPTH) continue;
+    name->last_search = stripper->searches;
     FOR_EACH (macro, name->macros)
-      if (depth < MOST_MACRO_DEPTH && !(token >= (*macro)->whole.first && token < (*macro)->whole.end) &&
-          mentions(stripper, (*macro)->value, words, depth + 1))
-        return true;
+      if (search(stripper, (*macro)->value, words, depth + 1)) return true;
   }
   return false;
+}
+
+// Whether the span has one of the words, itself or through the source's macros.
+static bool mentions(Stripper *stripper, Span span, const char *words) {
+  stripper->searches++;
+  return search(stripper, span, words, 0);
 }
 
 static bool is_marked_device(Stripper *stripper, Span span) {
@@ -58,7 +64,7 @@ static bool is_marked_device(Stripper *stripper, Span span) {
     if (token->kind == TOKEN_NAME && looks_like_device_macro(token) &&
         !name_of(stripper->names, token)->macros.count)
       return true;
-  return mentions(stripper, span, DEVICE_WORDS, 0);
+  return mentions(stripper, span, DEVICE_WORDS);
 }
 
 // Up to the parameters or the value, where a host function may have a device lambda, and `const` means
@@ -76,19 +82,24 @@ static bool is_function_declaration(const Item *item) {
 static Role role_of(Stripper *stripper, const Item *item, int depth);
 
 // What a macro declares decides for its calls. One that the source does not define is some host library's.
-static Role role_of_call(Stripper *stripper, const Item *call, int depth) {
-  const Name *name = name_of(stripper->names, call->name);
-  if (is_marked_device(stripper, call->head)) return ROLE_ALWAYS;
-  if (!name->macros.count || call->body.first || depth == MOST_MACRO_DEPTH) return ROLE_HOST;
+static bool declares_host_code(Stripper *stripper, Name *name, int depth) {
+  if (name->is_studied || depth == MOST_MACRO_DEPTH) return name->declares_host_code;
+  name->is_studied = true;
   FOR_EACH (macro, name->macros) {
     Items items = items_read(stripper->arena, (*macro)->value);
+    // What is left unfinished is an attribute or a type, unless it has a value or parameters of its own.
     FOR_EACH (item, items)
-      if (role_of(stripper, item, depth + 1) == ROLE_HOST &&
-          (item->body.first || item->kind == ITEM_MACRO_CALL || token_is(item->whole.end - 1, ";") ||
-           (item == items.items && token_is(call->whole.end - 1, ";"))))
-        return ROLE_HOST;
+      name->declares_host_code |= role_of(stripper, item, depth + 1) == ROLE_HOST &&
+                                  (item->body.first || item->parameters || span_find(item->whole, "; ="));
   }
-  return ROLE_ALWAYS;
+  return name->declares_host_code;
+}
+
+static Role role_of_call(Stripper *stripper, const Item *call, int depth) {
+  Name *name = name_of(stripper->names, call->name);
+  if (is_marked_device(stripper, call->head)) return ROLE_ALWAYS;
+  return !name->macros.count || call->body.first || declares_host_code(stripper, name, depth) ? ROLE_HOST
+                                                                                              : ROLE_ALWAYS;
 }
 
 static Role role_of_statement(Stripper *stripper, const Item *item) {
@@ -98,15 +109,15 @@ static Role role_of_statement(Stripper *stripper, const Item *item) {
   bool is_instantiation = token_is(head.first, "template") ||
                           (token_is(head.first, "extern") && token_is(head.first + 1, "template"));
   if (is_marked_device(stripper, specifiers))
-    return is_instantiation || mentions(stripper, specifiers, "__global__", 0) ? ROLE_ALWAYS : ROLE_DEVICE;
+    return is_instantiation || mentions(stripper, specifiers, "__global__") ? ROLE_ALWAYS : ROLE_DEVICE;
   if (is_instantiation) return ROLE_HOST;
-  if (mentions(stripper, specifiers, "constexpr concept", 0)) return ROLE_SUPPORT;
+  if (mentions(stripper, specifiers, "constexpr concept")) return ROLE_SUPPORT;
   if (token_is_in(head.first, "struct class union enum") && !item->parameters && head.end - head.first <= 3 &&
       (head.end - head.first == 2 || token_is(head.first, "enum")))
     return ROLE_SUPPORT;
   // Device code can use a constant's value, but cannot index a constant array or follow a pointer.
   bool is_constant =
-      mentions(stripper, specifiers, "const", 0) && !span_find_outside_brackets(specifiers, "[ * & extern");
+      mentions(stripper, specifiers, "const") && !span_find_outside_brackets(specifiers, "[ * & extern");
   return is_constant && !(is_function_declaration(item) && !span_find(specifiers, "dim3")) ? ROLE_SUPPORT
                                                                                            : ROLE_HOST;
 }
@@ -121,14 +132,14 @@ static Role role_of(Stripper *stripper, const Item *item, int depth) {
   case ITEM_FUNCTION: break;
 
   default:
-    return mentions(stripper, item->whole, "__global__", 0) ? ROLE_ALWAYS
-           : is_marked_device(stripper, item->whole)        ? ROLE_DEVICE
-                                                            : ROLE_SUPPORT;
+    return mentions(stripper, item->whole, "__global__") ? ROLE_ALWAYS
+           : is_marked_device(stripper, item->whole)     ? ROLE_DEVICE
+                                                         : ROLE_SUPPORT;
   }
   Span specifiers = specifiers_of(item);
-  if (mentions(stripper, specifiers, "__global__", 0)) return ROLE_ALWAYS;
+  if (mentions(stripper, specifiers, "__global__")) return ROLE_ALWAYS;
   if (is_marked_device(stripper, specifiers)) return ROLE_DEVICE;
-  return mentions(stripper, specifiers, "constexpr consteval", 0) ? ROLE_SUPPORT : ROLE_HOST;
+  return mentions(stripper, specifiers, "constexpr consteval") ? ROLE_SUPPORT : ROLE_HOST;
 }
 
 // A macro that opens or closes a namespace has no semicolon, and so seems to be part of the next item.
@@ -161,7 +172,7 @@ static void drop_host_members(Stripper *stripper, SourceFile *file, const Item *
                                           !span_find(member->head, "default delete"));
     Span specifiers = specifiers_of(member);
     if (!is_function || is_marked_device(stripper, specifiers) ||
-        mentions(stripper, specifiers, "constexpr consteval __global__", 0))
+        mentions(stripper, specifiers, "constexpr consteval __global__"))
       continue;
     drop(stripper, file, member->whole);
     if (member->name) name_of(stripper->names, member->name)->is_host = true;
@@ -254,18 +265,38 @@ static void need_file(Stripper *stripper, SourceFile *file) {
       need_file(stripper, &stripper->source->files.items[include->file]);
 }
 
+static void use_fragments(Stripper *stripper, const SourceFile *file, Span span) {
+  Source *source = stripper->source;
+  FOR_EACH (include, source->includes) {
+    const Token *hash = include->directive.first;
+    if (&source->files.items[include->file] != file || hash < span.first || hash >= span.end ||
+        include->is_in_use || (!file->is_fragment && !span_find((Span){span.first, hash}, "{ ( =")) ||
+        hash->is_aside)
+      continue;
+    include->is_in_use = true;
+    if (include->target < 0) continue;
+    SourceFile *fragment = &source->files.items[include->target];
+    Span all = {fragment->lexed.tokens.items, LIST_LAST(fragment->lexed.tokens)};
+    need_file(stripper, fragment);
+    use_span(stripper, fragment, all);
+    use_fragments(stripper, fragment, all);
+  }
+}
+
 static void keep(Stripper *stripper, Part *part) {
   if (part->is_kept) return;
   part->is_kept = true;
   if (part->item->kind == ITEM_NAMESPACE) return;
   need_file(stripper, part->file);
   use_span(stripper, part->file, part->item->whole);
+  use_fragments(stripper, part->file, part->item->whole);
 }
 
 static void follow_uses(Stripper *stripper) {
   while (stripper->unvisited.count) {
     const Name *name = stripper->unvisited.items[--stripper->unvisited.count];
     FOR_EACH (part, name->parts) keep(stripper, *part);
+    FOR_EACH (file, name->undefined_in) need_file(stripper, &stripper->source->files.items[*file]);
     FOR_EACH (macro, name->macros) {
       SourceFile *file = &stripper->source->files.items[(*macro)->file];
       need_file(stripper, file);
@@ -323,13 +354,45 @@ static bool is_garbled(Stripper *stripper, const Item *item) {
          is_marked_device(stripper, item->whole);
 }
 
+// A macro with no semicolon, or an arm that is not read, joins what follows it to the item.
+static bool is_between_items(const Item *item, const Token *token) {
+  return token->is_aside || !span_find((Span){item->whole.first, token}, "{ ( =") ||
+         (item->kind == ITEM_FUNCTION && token > item->body.end);
+}
+
+// Includes come in the order in which their files were found, so a fragment is known before its own are seen.
+static void find_fragments(Source *source) {
+  FOR_EACH (include, source->includes) {
+    const SourceFile *file = &source->files.items[include->file];
+    bool is_inside = file->is_fragment;
+    FOR_EACH (item, file->items)
+      is_inside |= include->directive.first > item->whole.first &&
+                   include->directive.first < item->whole.end &&
+                   !is_between_items(item, include->directive.first);
+    if (is_inside && include->target >= 0) source->files.items[include->target].is_fragment = true;
+  }
+}
+
+// A header that only takes a macro away matters as much as one that defines it.
+static void find_macros(Stripper *stripper) {
+  Source *source = stripper->source;
+  FOR_EACH (macro, source->outline.declarations)
+    if (macro->kind <= DECLARED_FUNCTION_MACRO)
+      LIST_PUSH(stripper->arena, &name_of(stripper->names, macro->at)->macros, macro);
+  FOR_EACH (file, source->files)
+    FOR_EACH (token, file->lexed.tokens)
+      if (token->in_directive && token->starts_line && token_is(token + 1, "undef") && !token[2].starts_line)
+        LIST_PUSH(stripper->arena, &name_of(stripper->names, token + 2)->undefined_in,
+                  (int)(file - source->files.items));
+}
+
 void host_code_remove(Arena *arena, Source *source, const char *wanted) {
   source->names = (Names){arena};
   Stripper stripper = {arena, source, &source->names};
-  FOR_EACH (macro, source->outline.declarations)
-    if (macro->kind <= DECLARED_FUNCTION_MACRO)
-      LIST_PUSH(arena, &name_of(stripper.names, macro->at)->macros, macro);
+  find_macros(&stripper);
+  find_fragments(source);
   FOR_EACH (file, source->files) {
+    if (file->is_fragment) continue;
     FOR_EACH (item, file->items) {
       Part *part = arena_copy(arena, &(Part){item, file, role_of(&stripper, item, 0)}, sizeof(Part));
 

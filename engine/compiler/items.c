@@ -160,16 +160,23 @@ static const Token *record_name(Span head, const Token *keyword) {
   return name;
 }
 
-static void read_items(Arena *arena, Span span, const char *scope, const Token *record, Items *items);
+// What the items stand in.
+typedef struct {
+  const char *scope;
+  const Token *record; // The name of the one whose members they are, or NULL.
+  int depth;
+} Enclosure;
 
-static void read_namespace(Arena *arena, Item item, const Token *keyword, Items *items) {
+static void read_items(Arena *arena, Span span, Enclosure around, Items *items);
+
+static void read_namespace(Arena *arena, Item item, const Token *keyword, int depth, Items *items) {
   const char *inner = item.scope;
   FOR_TOKENS (token, ((Span){keyword ? keyword + 1 : item.head.end, item.head.end}))
     if (token->kind == TOKEN_NAME && !token->in_directive)
       inner = str_printf(arena, "%s%.*s::", inner, token->length, token->start);
   item.kind = ITEM_NAMESPACE, item.whole.end = item.head.end + 1;
   LIST_PUSH(arena, items, item);
-  read_items(arena, item.body, inner, NULL, items);
+  read_items(arena, item.body, (Enclosure){inner, NULL, depth + 1}, items);
 }
 
 static bool is_macro_call(const Token *token, const Token *end, const Token *record) {
@@ -191,8 +198,9 @@ static const Token *read_macro_call(Item *item, const Token *name, const Token *
 }
 
 // Returns the item's last token.
-static const Token *read_item(Arena *arena, Span span, const char *scope, const Token *record, Items *items) {
-  Head head = {{ITEM_STATEMENT, span, .scope = scope}};
+static const Token *read_item(Arena *arena, Span span, Enclosure around, Items *items) {
+  const Token *record = around.record;
+  Head head = {{ITEM_STATEMENT, span, .scope = around.scope}};
   Item *item = &head.item;
   const Token *token = read_template_header(span.first, span.end, item), *last = span.end - 1;
   item->head = (Span){token, span.end};
@@ -220,12 +228,14 @@ static const Token *read_item(Arena *arena, Span span, const char *scope, const 
     item->head.end = token,
     item->body = (Span){token + 1, last > token && token_is(last, "}") ? last : last + 1};
     if (is_linkage || (head.keyword && token_is(head.keyword, "namespace")))
-      return read_namespace(arena, *item, head.keyword, items), last;
+      return read_namespace(arena, *item, head.keyword, around.depth, items), last;
     item->kind = is_function ? ITEM_FUNCTION : token_is(head.keyword, "enum") ? ITEM_ENUM : ITEM_RECORD;
     if (is_function) break;
     item->name = record_name(item->head, head.keyword), item->parameters = NULL;
     if (item->kind == ITEM_RECORD)
-      read_items(arena, item->body, scope, item->name ? item->name : head.keyword, &item->members);
+      read_items(arena, item->body,
+                 (Enclosure){around.scope, item->name ? item->name : head.keyword, around.depth + 1},
+                 &item->members);
   }
   if (call_end) last = call_end;
   if (!item->name && item->kind == ITEM_STATEMENT) item->parameters = NULL;
@@ -238,16 +248,16 @@ static const Token *read_item(Arena *arena, Span span, const char *scope, const 
   return last;
 }
 
-// `record` is the name of the one whose members these are, or NULL.
-static void read_items(Arena *arena, Span span, const char *scope, const Token *record, Items *items) {
+static void read_items(Arena *arena, Span span, Enclosure around, Items *items) {
+  enum { MOST_DEPTH = 64 }; // What lies deeper is left as it is.
+  if (around.depth > MOST_DEPTH) return;
   bool in_directive = span.first->in_directive && !span.first->starts_line;
   while ((span.first = skip_unread(span.first, span.end, in_directive)) < span.end)
-    span.first =
-        1 + (bracket_change(span.first) < 0 ? span.first : read_item(arena, span, scope, record, items));
+    span.first = 1 + (bracket_change(span.first) < 0 ? span.first : read_item(arena, span, around, items));
 }
 
 Items items_read(Arena *arena, Span span) {
   Items items = {0};
-  read_items(arena, span, "", NULL, &items);
+  read_items(arena, span, (Enclosure){""}, &items);
   return items;
 }

@@ -12,6 +12,10 @@ typedef struct {
   bool is_host;              // A host function or variable has it.
   LIST(struct Part *) parts; // What declares it.
   LIST(const Declaration *) macros;
+  LIST(int) undefined_in; // Files.
+  // For a macro, so that none is expanded twice.
+  bool is_studied, declares_host_code;
+  unsigned last_search;
 } Name;
 
 // Zeroed apart from `arena`, it is empty.

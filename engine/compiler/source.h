@@ -18,6 +18,7 @@ typedef struct {
   Lexed lexed;
   Items items;
   bool is_included, is_needed;
+  bool is_fragment;          // It is included inside a declaration, so it has none of its own.
   bool *is_dropped;          // For each token: it is host code, or nothing needs it.
   bool *in_body;             // For each token; see outline_add_file.
   const char **replacements; // For each token: NULL keeps it, "" drops it.
@@ -35,6 +36,7 @@ typedef struct {
   Span directive;
   const char *name;
   bool is_conditional; // Beyond an include guard.
+  bool is_in_use;      // It stands inside a declaration that is kept.
   IncludeFate fate;
 } Include;
 

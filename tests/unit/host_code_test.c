@@ -255,3 +255,30 @@ TEST_TABLE(compile_commands_gives_folders_and_defines_from, databases) {
       "kernels.0.shared_bytes", row->shared_bytes);
   client_finish(&client);
 }
+
+TEST(macros_that_multiply_and_deep_nesting_are_read_at_once) {
+  Text source = {test_arena};
+  for (int level = 1; level < 60; level++)
+    text_printf(&source, "#define M%d(x) M%d(x) M%d(x)\n", level, level - 1, level - 1);
+  text_add(&source, "#define M0(x) void x() {}\nM59(f)\n__global__ void k() {}\nint main() {}\n");
+  for (int level = 0; level < 100000; level++) text_add(&source, "struct a {");
+  assert_string_equal(kernels_of(call_on("cuda_compile", source.data, NULL, "")), "k");
+}
+
+TEST(a_file_that_is_included_inside_a_declaration_is_kept_whole) {
+  scratch_file("parts/values.inc", "3, FOUR,\n5");
+  scratch_file("parts/body.inc", "y[threadIdx.x] = table[threadIdx.x] * SCALE;");
+  scratch_file("parts/host.inc", "std::cout << 1;");
+  scratch_file("parts/plain.h", "#undef DOUBLED\n");
+  const char *source = "#include <iostream>\n#define DOUBLED\n#include \"plain.h\"\n#ifdef DOUBLED\n#define "
+                       "SCALE 2\n#else\n#define SCALE 1\n#endif\nconst int FOUR = 4;\n"
+                       "__constant__ int table[] = {\n#include \"values.inc\"\n};\n__global__ void k(int *y) "
+                       "{\n#include \"body.inc\"\n}\nint main() {\n#include \"host.inc\"\n}\n"
+                       "/* launch int y[3]; k<<<1, 3>>>(y); expect y[i] = 3 + i; */";
+  assert_at(call("cuda_run", FORMAT("'file': '%s'", scratch_file("parts/main.cu", source))), "verdict",
+            "pass");
+  json_t *report =
+      call("cuda_run",
+           FORMAT("'file': '%s'", scratch_file("parts/main.cu", replaced(source, "body.inc", "gone.inc"))));
+  assert_contains(text_at(finding_of(report, "compile-error"), "message"), "gone.inc");
+}
