@@ -48,8 +48,11 @@ static bool read_targets(Task *task, const Request *request, Strings *targets) {
          FAIL(task, "`show` is for one `target`; send a call for each");
 }
 
-static bool compile_for_one(Task *task, const Request *request, Report *report, Programs *programs) {
-  Subject *subject = arena_copy(task->arena, &(Subject){task, request, report}, sizeof *subject);
+static bool compile_for_one(Task *task, const Request *request, Strings targets, Report *report,
+                            Programs *programs) {
+  Request *own = arena_copy(task->arena, request, sizeof *own);
+  if (targets.count) own->target = *targets.items; // It may have been named twice.
+  Subject *subject = arena_copy(task->arena, &(Subject){task, own, report}, sizeof *subject);
   LIST_PUSH(task->arena, programs, &subject->program);
   return compile_subject(subject);
 }
@@ -60,15 +63,16 @@ static bool compile_for_several(Task *task, const Request *request, Strings targ
   Subjects subjects = {0};
   if (!for_each_target(task, request, targets, compile_subject, report, &subjects)) return false;
   Text passed = {arena}, failed = {arena};
+  const char *label = "";
   FOR_EACH (subject, subjects) {
     const Report *own = subject->report;
     bool compiles = subject->program.build.ok;
     LIST_PUSH(arena, programs, &subject->program);
     LIST_PUSH(arena, &report->targets, {own->target, compiles, compiles ? *own->kernels : (Kernels){0}});
     text_item(compiles ? &passed : &failed, ", ", "%s", own->target);
+    label = subject->program.source.files.items->label;
     if (!report->next) report->next = own->next;
   }
-  const char *label = programs->items[0]->source.files.items->label;
   report->summary = !passed.size ? str_printf(arena, "%s does not compile for %s", label, failed.data)
                                  : str_printf(arena, "%s compiles for %s%s%s", label, passed.data,
                                               failed.size ? ", but not for " : "", text_string(&failed));
@@ -84,9 +88,9 @@ bool general_compile(Task *task, const Request *request, Report *report) {
       (request->output && !output_check(task, request, targets.count)))
     return false;
   if (targets.count > 1 ? !compile_for_several(task, request, targets, report, &programs)
-                        : !compile_for_one(task, request, report, &programs))
+                        : !compile_for_one(task, request, targets, report, &programs))
     return false;
-  if (report_count(report, SEVERITY_ERROR)) return true;
+  if (!programs.count || report_count(report, SEVERITY_ERROR)) return true;
   return (!request->show || show_code(task, request, programs.items[0], *report->kernels, report)) &&
          (!request->output || output_write(task, request, programs, report));
 }

@@ -71,14 +71,13 @@ static void add_name_probes(const Unit *unit, Text *text) {
                 *name);
 }
 
-static const char *take_name_probes(Arena *arena, const Unit *unit, const char *ptx, Strings *symbols) {
+static const char *take_name_probes(Arena *arena, const Unit *unit, const char *ptx, const char **symbols) {
   Text rest = {arena};
   Strings lines = str_split(arena, ptx, '\n');
   FOR_EACH (line, lines) {
     const char *probe = strstr(*line, NAME_PROBE), *value = probe ? strstr(probe, " = ") : NULL;
     size_t index = value ? strtoul(probe + strlen(NAME_PROBE), NULL, 10) : SIZE_MAX;
-    if (index < unit->names.count)
-      symbols->items[index] = str_copy(arena, value + 3, strcspn(value + 3, ";"));
+    if (index < unit->names.count) symbols[index] = str_copy(arena, value + 3, strcspn(value + 3, ";"));
     // Debugging information refers to the variables.
     if (index >= unit->names.count || strings_find(unit->options, "-G") >= 0) text_add(&rest, *line);
     text_add(&rest, "\n");
@@ -139,6 +138,8 @@ static bool check_log(Task *task, const Unit *unit, const char *log) {
                                            "cannot execute", "cicc: not found", "nvcc fatal"};
   if (strstr(log, "Unsupported gpu architecture"))
     return FAIL(task, "this toolkit's nvcc does not know the target%s", unit_target_advice(task, unit));
+  if (strstr(log, "' died due to signal"))
+    return FAIL_AS(task, FAILURE_CRASH, "nvcc stopped without an answer. %.600s", log);
   for (size_t i = 0; i < COUNT_OF(complaints); i++)
     if (strstr(log, complaints[i]))
       return FAIL_AS(task, FAILURE_ENVIRONMENT, "nvcc does not work here: %.600s",
@@ -164,7 +165,7 @@ static bool make_device_code(Run *run, Build *build) {
   Bytes ptx;
   if (!run_step(run, "-ptx", MAIN_FILE, PTX_FILE, build, &ptx)) return false;
   if (!build->ok) return true;
-  build->ptx = take_name_probes(run->task->arena, run->unit, (const char *)ptx.data, &build->symbols);
+  build->ptx = take_name_probes(run->task->arena, run->unit, (const char *)ptx.data, build->symbols.items);
   return scratch_write_text(run->task, &run->scratch, PTX_FILE, build->ptx) &&
          run_step(run, "-cubin", PTX_FILE, RESULT_FILE, build, &build->cubin);
 }
@@ -173,7 +174,9 @@ static bool compile(Task *task, const void *request, void *reply) {
   Run run = {task, request, .first_header = {task->arena}};
   Build *build = reply;
   *build = (Build){.log = "", .ptx = ""};
-  for (size_t i = 0; i < run.unit->names.count; i++) LIST_PUSH(task->arena, &build->symbols, "");
+  build->symbols.count = run.unit->names.count;
+  build->symbols.items = NEW_ARRAY(task->arena, const char *, build->symbols.count);
+  FOR_EACH (symbol, build->symbols) *symbol = "";
   if (!nvcc_require(task, "this source") || !scratch_open(task, &run.scratch)) return false;
   Product product = run.unit->product;
   bool answered = write_unit(&run) &&

@@ -254,7 +254,7 @@ static size_t first_error(Arena *arena, const Build *build, Diagnostic *first) {
   FOR_EACH (diagnostic, diagnostics)
     // An unknown type among a kernel's parameters first gives this echo.
     if (diagnostic->is_error && (!count++ || strstr(first->message, "does not apply here") ||
-                                 strstr(first->message, "incomplete type \"void\"")))
+                                 str_starts(first->message, "incomplete type ")))
       *first = *diagnostic;
   return count;
 }

@@ -1,4 +1,4 @@
-"""An edit to a kernel that includes a large header, through a warm server, beside NVRTC alone. Needs no GPU."""
+"""An edit to a kernel that has large headers, through a warm server, beside NVRTC alone. Needs no GPU."""
 
 import ctypes
 import itertools

@@ -83,6 +83,8 @@ TEST(several_targets_give_a_table) {
   assert_contains(text_at(report, "findings.0.message"), "for sm_75: ");
   assert_at(report, "findings.2", "(absent)");
 
+  assert_at(compile(source, "'target':'sm_80,sm_80'"), "target", "sm_80");
+
   json_t *arguments = json("{'target':'sm_75, sm_90'}");
   json_object_set_new(arguments, "source", json_string(source));
   const char *text = call_for_text("cuda_compile", arguments);

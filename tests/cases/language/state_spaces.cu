@@ -32,7 +32,8 @@ __global__ void state_spaces(double *y, const double *x, const __grid_constant__
   // In each pass the lanes read different spaces.
   for (int pass = 0; pass < 6; pass++) {
     int j = (i + pass) % 6;
-    bool is_placed = __isShared(places[j]) == (j == 1) && __isLocal(places[j]) == (j == 2);
+    bool may_be_copied = j == 4 && __CUDACC_VER_MAJOR__ < 13; // Under -G, early compilers put `settings` on the stack.
+    bool is_placed = __isShared(places[j]) == (j == 1) && (may_be_copied || __isLocal(places[j]) == (j == 2));
     y[6 * i + j] = is_placed ? read(places[j]) : -2;
   }
 }
