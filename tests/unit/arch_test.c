@@ -1,8 +1,11 @@
 // Targets, occupancy, and what is known of a chip without one.
 #include "engine/arch/occupancy.h"
+#include "engine/base/toolkit.h"
 #include "engine/gpu/machine.h"
 #include "engine/gpu/metrics.h"
 #include "tests/support/test.h"
+
+#include <dlfcn.h>
 
 static const struct {
   const char *name, *target; // NULL if it is refused.
@@ -86,8 +89,14 @@ static const struct {
   const char *name;
 } chips[] = {{"TU104"}, {"GA100"}, {"GA102"}, {"AD102"}, {"GH100"}, {"GB100"}, {"GB202"}};
 
+static void need_cupti(int version) {
+  skip_before_cuda(version);
+  // With no driver, the CUPTI of 13.2 overflows its stack. The program loads it only for a GPU.
+  if (toolkit_find()->version > 13000 && !dlopen("libcuda.so.1", RTLD_LAZY)) skip();
+}
+
 TEST_TABLE(chip_has_every_counter, chips) {
-  skip_before_cuda(str_starts(row->name, "GB") ? 12080 : 12060);
+  need_cupti(str_starts(row->name, "GB") ? 12080 : 12060);
   Task *task = new_task();
   MetricSchedule schedule;
   require(metrics_schedule(task, test_arena, row->name, NULL, &schedule), "%s", task->failure.message);
@@ -104,6 +113,7 @@ TEST_TABLE(chip_has_every_counter, chips) {
 }
 
 TEST(an_unknown_chip_has_no_schedule) {
+  need_cupti(12060);
   Task *task = new_task();
   assert_false(metrics_schedule(task, test_arena, "XX100", NULL, &(MetricSchedule){0}));
   assert_int_equal(task->failure.kind, FAILURE_ENVIRONMENT);
