@@ -81,7 +81,7 @@ static bool apply_settings(Subject *subject) {
 }
 
 // The script may name types and constants that only host code uses.
-static bool settle_source(Subject *subject) {
+static bool settle_source(Subject *subject, bool only_launched_kernels) {
   Arena *arena = subject->task->arena;
   Program *program = &subject->program;
   if (!apply_settings(subject)) return false;
@@ -89,7 +89,7 @@ static bool settle_source(Subject *subject) {
   text_printf(&wanted, "%s\n%s", program->has_script ? program->script.text : "",
               subject->request->kernel ? subject->request->kernel : "");
   FOR_EACH (setting, subject->request->set) text_printf(&wanted, "\n%s", setting->value);
-  source_keep_device_code(arena, &program->source, wanted.data);
+  source_keep_device_code(arena, &program->source, (Wanted){wanted.data, only_launched_kernels});
   return true;
 }
 
@@ -227,7 +227,7 @@ static bool set_script_aside(Subject *subject) {
 
 bool subject_compile(Subject *subject) {
   if (!load_source(subject) || !(load_script(subject) || set_script_aside(subject)) ||
-      !settle_source(subject) || !choose_target(subject, false))
+      !settle_source(subject, false) || !choose_target(subject, false))
     return false;
   return build(subject, program_compile, false) ||
          (set_script_aside(subject) && build(subject, program_compile, false));
@@ -242,7 +242,7 @@ static bool offer_draft(Subject *subject) {
   Program *program = &subject->program;
   const char *draft;
   source_keep_device_code(subject->task->arena, &program->source,
-                          subject->request->kernel ? subject->request->kernel : "");
+                          (Wanted){subject->request->kernel ? subject->request->kernel : ""});
   if (!choose_target(subject, false) ||
       !draft_script(subject->task, &program->source, program->target, subject->request->kernel, &draft))
     return false;
@@ -258,7 +258,9 @@ static bool offer_draft(Subject *subject) {
 }
 
 static bool plan(Subject *subject) {
-  return settle_source(subject) && choose_target(subject, true) && build(subject, program_plan, true);
+  // A candidate may take its launches from the baseline's script.
+  return settle_source(subject, !subject->baseline) && choose_target(subject, true) &&
+         build(subject, program_plan, true);
 }
 
 // Whichever of the two has no script takes the other's.

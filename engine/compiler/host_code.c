@@ -324,10 +324,42 @@ static bool has_become_relevant(Stripper *stripper, const Part *part) {
   return !token_is(first, "static_assert") || (part->file->is_needed && !span_find(item->head, "std"));
 }
 
-static void keep_what_is_needed(Stripper *stripper, const char *wanted) {
+// Whether all that makes it a kernel is spelled out in its one declaration.
+static bool is_plain_kernel(Stripper *stripper, const Item *item) {
+  if (item->kind != ITEM_FUNCTION || !item->name || item->template_parameters.first ||
+      !span_find(item->head, "__global__") ||
+      span_find(item->head, "extern inline __forceinline__ __noinline__"))
+    return false;
+  FOR_TOKENS (token, ((Span){item->head.first, item->name + 1}))
+    if (token->in_directive || (token->kind == TOKEN_NAME &&
+                                mentions(stripper, (Span){token, token + 1},
+                                         "__launch_bounds__ __cluster_dims__ __maxnreg__ extern") &&
+                                name_of(stripper->names, token)->macros.count))
+      return false;
+  return name_of(stripper->names, item->name)->parts.count == 1 &&
+         !name_of(stripper->names, item->name)->is_used &&
+         !span_find(item->head, "__cluster_dims__ __maxnreg__ __grid_constant__ __attribute__") &&
+         !span_find(item->whole, "<<<");
+}
+
+// As an inline function that nothing calls, it is checked for errors, but no code is made for it.
+static void demote(Stripper *stripper, Part *kernel) {
+  const Item *item = kernel->item;
+  const Token *bounds = span_find(item->head, "__launch_bounds__");
+  kernel->file->replacements[span_find(item->head, "__global__") - kernel->file->lexed.tokens.items] =
+      "__device__ inline __attribute__((unused))";
+  if (bounds) drop(stripper, kernel->file, (Span){bounds, token_step(bounds + 1, item->head.end)});
+}
+
+static void keep_what_is_needed(Stripper *stripper, Wanted wanted) {
   Source *source = stripper->source;
-  Tokens tokens = lex(stripper->arena, wanted, 1, 1).tokens;
+  Tokens tokens = lex(stripper->arena, wanted.text, 1, 1).tokens;
   use_span(stripper, NULL, (Span){tokens.items, LIST_LAST(tokens)});
+  follow_uses(stripper);
+  FOR_EACH (part, stripper->parts)
+    if (wanted.only_its_kernels && !stripper->pastes_names && !source->launches_on_device &&
+        is_plain_kernel(stripper, (*part)->item))
+      demote(stripper, *part);
   FOR_EACH (file, source->files)
     if (!source->has_host_code || !file->is_included) need_file(stripper, file);
   FOR_EACH (macro, source->outline.declarations)
@@ -386,7 +418,7 @@ static void find_macros(Stripper *stripper) {
                   (int)(file - source->files.items));
 }
 
-void host_code_remove(Arena *arena, Source *source, const char *wanted) {
+void host_code_remove(Arena *arena, Source *source, Wanted wanted) {
   source->names = (Names){arena};
   Stripper stripper = {arena, source, &source->names};
   find_macros(&stripper);

@@ -206,11 +206,11 @@ Strings source_settable_names(Arena *arena, const Source *source) {
   return names;
 }
 
-void source_keep_device_code(Arena *arena, Source *source, const char *wanted) {
+void source_keep_device_code(Arena *arena, Source *source, Wanted wanted) {
   if (source_is_ptx(source)) return;
-  source->instances = instances_find(arena, source, &source->other_instances);
-  host_code_remove(arena, source,
-                   str_printf(arena, "%s\n%s", str_join(arena, source->instances, "\n"), wanted));
+  if (!wanted.only_its_kernels) source->instances = instances_find(arena, source, &source->other_instances);
+  wanted.text = str_printf(arena, "%s\n%s", str_join(arena, source->instances, "\n"), wanted.text);
+  host_code_remove(arena, source, wanted);
   headers_choose(arena, source);
 }
 

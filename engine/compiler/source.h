@@ -76,9 +76,14 @@ bool source_set(Arena *arena, Source *source, const char *name, const char *valu
 void source_define(Arena *arena, Source *source, const char *name, const char *value);
 Strings source_settable_names(Arena *arena, const Source *source);
 
-// Takes out the host code, apart from the types and constants that `wanted`, some C++ text, names. It comes
+typedef struct {
+  const char *text;      // C++ that will be compiled against the source.
+  bool only_its_kernels; // Others need no machine code.
+} Wanted;
+
+// Takes out the host code, apart from the types and constants that `wanted` names. It comes
 // after any `set`, and before the source is rendered.
-void source_keep_device_code(Arena *arena, Source *source, const char *wanted);
+void source_keep_device_code(Arena *arena, Source *source, Wanted wanted);
 
 // Whether some string, as in inline assembly, holds `text`.
 bool source_has_string(const Source *source, const char *text);

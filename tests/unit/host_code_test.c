@@ -282,3 +282,13 @@ TEST(a_file_that_is_included_inside_a_declaration_is_kept_whole) {
            FORMAT("'file': '%s'", scratch_file("parts/main.cu", replaced(source, "body.inc", "gone.inc"))));
   assert_contains(text_at(finding_of(report, "compile-error"), "message"), "gone.inc");
 }
+
+TEST(a_kernel_that_is_not_launched_is_checked_but_not_assembled) {
+  const char *source =
+      "#define CHOSEN one\n__global__ void one(int *y) { *y = 1; }\nstatic __global__ void "
+      "__launch_bounds__(64) other(int *y) {\n  asm volatile(\"no_such_instruction;\"); *y = 2; }";
+  const char *launch = "int y[1]; CHOSEN<<<1, 1>>>(y); expect y = 1;";
+  assert_at(call_on("cuda_run", source, launch, ""), "findings", "[]");
+  assert_at(call_on("cuda_run", source, launch, "'kernel': 'other'"), "findings.0.line", "4");
+  assert_at(call_on("cuda_run", replaced(source, "= 2", "= nope"), launch, ""), "findings.0.line", "4");
+}

@@ -11,7 +11,7 @@ static Source source_of(const char *text) {
   Task *task = new_task();
   require(source_load(task, scratch_file("", NULL), NULL, text, (Flags){0}, &source), "%s",
           task->failure.message);
-  source_keep_device_code(test_arena, &source, "");
+  source_keep_device_code(test_arena, &source, (Wanted){""});
   return source;
 }
 
