@@ -1,5 +1,7 @@
 #include "engine/compiler/debug_types.h"
 
+#include "engine/compiler/kernels.h"
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
@@ -25,9 +27,10 @@ static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name) {
   return value;
 }
 
-static const char *name_of(Reader *reader, Dwarf_Die *die) {
+static const char *entry_name(Reader *reader, Dwarf_Die *die) {
   const char *name = dwarf_diename(die);
-  return str_printf(reader->arena, "%s", name ? name : "");
+  // CUDA 12 names a type in a namespace by its symbol.
+  return symbol_demangle(reader->arena, str_printf(reader->arena, "%s", name ? name : ""));
 }
 
 static const Type *type_attribute(Reader *reader, Dwarf_Die *die) {
@@ -39,7 +42,8 @@ static const Type *type_attribute(Reader *reader, Dwarf_Die *die) {
 }
 
 static Type *new_type(Reader *reader, TypeKind kind, Dwarf_Die *die) {
-  Type type = {.kind = kind, .name = name_of(reader, die), .bytes = number_attribute(die, DW_AT_byte_size)};
+  Type type = {
+      .kind = kind, .name = entry_name(reader, die), .bytes = number_attribute(die, DW_AT_byte_size)};
   return arena_copy(reader->arena, &type, sizeof type);
 }
 
@@ -54,7 +58,7 @@ static size_t member_offset(Dwarf_Die *member) {
 }
 
 static void read_member(Reader *reader, Type *owner, Dwarf_Die *die) {
-  Field field = {name_of(reader, die), type_attribute(reader, die), member_offset(die)};
+  Field field = {entry_name(reader, die), type_attribute(reader, die), member_offset(die)};
   bool is_base =
       dwarf_tag(die) == DW_TAG_inheritance || str_starts(field.name, "__b_"); // As NVRTC names one.
   if (dwarf_hasattr(die, DW_AT_bit_size) || !(is_base || *field.name) ||
@@ -127,7 +131,7 @@ static const Type *read_type(Reader *reader, Dwarf_Die *die) {
   case DW_TAG_structure_type:
   case DW_TAG_class_type: return read_struct(reader, die);
   default:
-    builtin = type_builtin(reader->arena, name_of(reader, die));
+    builtin = type_builtin(reader->arena, entry_name(reader, die));
     return builtin ? builtin : new_type(reader, TYPE_OPAQUE, die);
   }
 }
@@ -139,7 +143,7 @@ TypedVariables debug_types_read(Arena *arena, Elf *elf, const char *prefix) {
   Dwarf_Die root, die;
   for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0;) {
     FOR_EACH_CHILD(&die, &root) {
-      const char *name = dwarf_tag(&die) == DW_TAG_variable ? name_of(&reader, &die) : "";
+      const char *name = dwarf_tag(&die) == DW_TAG_variable ? entry_name(&reader, &die) : "";
       if (str_starts(name, prefix)) LIST_PUSH(arena, &variables, {name, type_attribute(&reader, &die)});
     }
   }

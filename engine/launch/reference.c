@@ -41,8 +41,8 @@ static PlanStep finish_kernel(Reference *reference, DeviceCode *code, Axes axes,
   const char *index_type = points <= INT32_MAX ? "int" : "long long";
   Text *text = &reference->kernels;
   text_printf(text, "#line 1 \"/cuda-mcp/%s\"\n", symbol);
-  text_printf(text, "extern \"C\" __global__ void %s(const ReferenceArguments cuda_mcp_in) {\n%s", symbol,
-              text_string(&code->declarations));
+  text_printf(text, "extern \"C\" __global__ void %s(CUDA_MCP_IN_PLACE ReferenceArguments cuda_mcp_in) {\n%s",
+              symbol, text_string(&code->declarations));
   text_printf(text,
               "  for (unsigned %s cuda_mcp_point : cuda_mcp::Points<unsigned %s>{%" PRIu64 "}) {\n"
               "    Bits cuda_mcp_element = 0;\n",

@@ -218,6 +218,13 @@ static __device__ __noinline__ void note_breach(Address at, Bits point, unsigned
   atomicMax(&breaches->first_inverted, ~(point << ASSERTION_BITS | assertion));
 }
 
+// Otherwise NVRTC 13.2 may copy a kernel's arguments to the stack, and then read the copy as parameters.
+#if __CUDA_ARCH__ >= 700
+#define CUDA_MCP_IN_PLACE const __grid_constant__
+#else
+#define CUDA_MCP_IN_PLACE const
+#endif
+
 // A verify's assert ends its pass, so that what follows may count on it.
 #define CUDA_MCP_ASSERT(token, ...)                                                                          \
   do {                                                                                                       \
