@@ -47,7 +47,30 @@ bool baseline_accept(const Subject *candidate) {
   return true;
 }
 
-void report_ignored_statements(Report *report, const Program *program) {
+// Its contents could be the very answer.
+static void report_derived_scratch(Report *report, const Program *program) {
+  const Scope *baseline = &program->options.baseline->scope;
+  FOR_EACH (statement, program->script.statements) {
+    if (statement->kind != STATEMENT_BUFFER) continue;
+    const Symbol *repeated = scope_find(baseline, statement->at);
+    if (repeated && repeated->kind == SYMBOL_BUFFER) continue;
+    FOR_TOKENS (token, statement->buffer.contents) {
+      const Symbol *input = scope_find(baseline, token);
+      if (input && input->kind == SYMBOL_BUFFER)
+        report_add(
+            report,
+            (Finding){RULE_BASELINE, SEVERITY_WARNING, script_location(&program->script, statement->at),
+                      str_printf(report->arena,
+                                 "the script makes %.*s from the baseline's %.*s, so that part of the work "
+                                 "is not the kernel's",
+                                 statement->at->length, statement->at->start, token->length, token->start),
+                      "make it in a launch, unless your own host code will do so"});
+    }
+  }
+}
+
+void report_candidates_script(Report *report, const Program *program) {
+  report_derived_scratch(report, program);
   Arena *arena = report->arena;
   StatementList ignored = program->planning->ignored;
   if (!ignored.count || program->script.text == program->options.baseline->scope.script->text) return;

@@ -9,4 +9,5 @@ void baseline_share_script(Arena *arena, const Program *giver, Program *taker);
 // An error in the baseline's report fails the request, since it says nothing of the candidate. Otherwise
 // the candidate's report takes over what the baseline left unfinished.
 bool baseline_accept(const Subject *candidate);
-void report_ignored_statements(Report *report, const Program *program);
+// What was ignored of it, and what it does in the kernel's place.
+void report_candidates_script(Report *report, const Program *program);

@@ -278,7 +278,7 @@ static bool plan_against_baseline(Subject *subject) {
   if (!plan(subject)) return false;
   if (subject->gpu != baseline->gpu && subject->gpu)
     subject->gpu = NULL, subject->no_gpu = "no one GPU runs both it and the baseline";
-  if (program->build.ok) report_ignored_statements(subject->report, program);
+  if (program->build.ok) report_candidates_script(subject->report, program);
   return true;
 }
 

@@ -58,13 +58,13 @@ static const char *instance_name(const Draft *draft, const char *asked) {
   const char *name = str_printf(draft->arena, "%s%s", kernel->scope, kernel->name);
   if (asked && (strchr(asked, '<') || source_is_ptx(draft->source))) return asked;
   if (kernel->kind == DECLARED_KERNEL) return name;
-  FOR_EACH (instance, draft->source->instances)
-    if (str_starts(*instance, name) && (*instance)[strlen(name)] == '<') return *instance;
   Text arguments = {draft->arena};
   Parameters parameters = parameters_split(draft->arena, kernel->template_parameters);
   FOR_EACH (parameter, parameters)
     if (!parameter_has_default(parameter))
       text_item(&arguments, ", ", "%s", template_value(draft->arena, parameter));
+  FOR_EACH (instance, draft->source->instances)
+    if (arguments.size && str_starts(*instance, name) && (*instance)[strlen(name)] == '<') return *instance;
   return str_printf(draft->arena, "%s<%s>", name, text_string(&arguments));
 }
 
@@ -197,7 +197,7 @@ static bool is_multiplied(const Token *first, const Token *end) {
 // One number or one name, as the script can know it; else NULL.
 static const char *constant_at(const Draft *draft, const Token *token) {
   Arena *arena = draft->arena;
-  if (!token_is_in(token + 1, "] ) ,")) return NULL;
+  if (!token_is_in(token + 1, "] ) , ; + = >")) return NULL;
   Parameters parameters = parameters_split(arena, draft->kernel->template_parameters);
   const char *open = strchr(draft->instance, '<');
   Tokens tokens = lex(arena, open ? open : "<>", 1, 1).tokens;
@@ -206,7 +206,9 @@ static const char *constant_at(const Draft *draft, const Token *token) {
     if (parameters.items[i].name && tokens_equal(parameters.items[i].name, token))
       return span_text(arena, i < values.count ? values.items[i].declarator : parameters.items[i].fallback);
   const char *text = token_text(arena, token);
-  return token->kind == TOKEN_NUMBER || outline_find(&draft->source->outline, text) ? text : NULL;
+  const Declaration *declaration = outline_find(&draft->source->outline, text);
+  return token->kind == TOKEN_NUMBER || (declaration && declaration->kind <= DECLARED_ENUMERATOR) ? text
+                                                                                                  : NULL;
 }
 
 // A kernel's first shared array of that rank usually has an element for each thread.
@@ -218,9 +220,32 @@ static const char *shared_extent(const Draft *draft, bool is_square) {
   return is_per_warp ? NULL : constant_at(draft, open + 1);
 }
 
+// The TILE of `blockIdx.x * TILE`; or NULL.
+static const char *tile_along(const Draft *draft, const char *axis) {
+  const Token *index = coordinate(draft, "blockIdx", axis);
+  return index && token_is(index + 3, "*") ? constant_at(draft, index + 4) : NULL;
+}
+
+// The 8 of `for (r = 0; r < 32; r += 8) tile[threadIdx.y + r]`, in which a block covers a tile in strips.
+static const char *block_rows(const Draft *draft, const char *side) {
+  const Token *update = span_find(draft->body, "+=");
+  const char *step = update ? constant_at(draft, update + 1) : NULL;
+  for (const Token *token = draft->body.first; step && token + 4 < draft->body.end; token++)
+    if (token_is(token, "threadIdx") && token_is(token + 2, "y") && token_is(token + 3, "+") &&
+        tokens_equal(token + 4, update - 1))
+      return step;
+  return side;
+}
+
 static const char *block_side(const Draft *draft, bool is_square) {
   const Token *bounds = span_find(draft->kernel->whole, "__launch_bounds__");
   const char *side = bounds && !is_square ? constant_at(draft, bounds + 2) : NULL;
+  Parameters parameters = parameters_split(draft->arena, draft->kernel->template_parameters);
+  FOR_EACH (each, parameters)
+    if (!side && !is_square && each->name &&
+        sounds_like(draft->arena, token_text(draft->arena, each->name), "threads blockdim"))
+      side = constant_at(draft, each->name);
+  if (!side && is_square) side = tile_along(draft, "x");
   if (!side) side = shared_extent(draft, is_square);
   return side ? side : is_square ? "16" : "256";
 }
@@ -231,7 +256,8 @@ static const char *blocks_along(const Draft *draft, const char *axis, const char
   bool picks_row =
       token_is(index + 3, "*") && strings_find(draft->sizes, token_text(draft->arena, index + 4)) >= 0;
   bool is_one_each = (picks_row || !is_multiplied(index, index + 3)) && !coordinate(draft, "threadIdx", "y");
-  return is_one_each ? size : str_printf(draft->arena, "ceil_div(%s, %s)", size, side);
+  const char *tile = tile_along(draft, axis);
+  return is_one_each ? size : str_printf(draft->arena, "ceil_div(%s, %s)", size, tile ? tile : side);
 }
 
 static const char *shape_for(const Draft *draft) {
@@ -244,7 +270,8 @@ static const char *shape_for(const Draft *draft) {
     grid = str_printf(arena, "dim3(%s, %s)", grid,
                       blocks_along(draft, "y", draft->sizes.count > 1 ? draft->sizes.items[1] : size, side));
   Text shape = {arena};
-  text_printf(&shape, is_square ? "%1$s, dim3(%2$s, %2$s)" : "%1$s, %2$s", grid, side);
+  text_printf(&shape, "%s, %s", grid,
+              is_square ? str_printf(arena, "dim3(%s, %s)", side, block_rows(draft, side)) : side);
   bool is_cooperative = span_find(draft->body, "this_grid"), has_dynamic = span_find(draft->body, "extern");
   if (has_dynamic || is_cooperative) text_add(&shape, has_dynamic ? ", 16384" : ", 0");
   if (is_cooperative) text_add(&shape, ", cooperative");
@@ -270,6 +297,11 @@ static const char *declare_sizes(const Draft *draft) {
     text_printf(&text, "%s%s = %s", text.size ? ", " : "int ", *pitch,
                 factors.count ? *factors.items : "256");
   if (text.size) text_add(&text, ";\n");
+  bool has_channels = false; // As in x[3 * i + 2].
+  FOR_TOKENS (token, draft->body)
+    has_channels |=
+        token_is_in(token, "2 3 4") && (is_multiplied(token, token + 1) || token_is(token - 1, "="));
+  if (factors.count && has_channels) LIST_PUSH(draft->arena, &factors, "4");
   if (draft->buffers.size)
     text_printf(&text, "int %s = %s;%s\n", draft->count,
                 factors.count ? str_join(draft->arena, factors, " * ") : "1 << 20",

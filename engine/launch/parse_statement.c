@@ -221,7 +221,11 @@ static bool refuse_statement(Parser *parser, const Token *first) {
     return PARSE_FAIL(parser, first,
                       "a launch is written `%.*s<<<blocks, threads>>>(...);`; no host code is run",
                       first->length, first->start);
-  if (first->kind == TOKEN_NAME && token_is_in(first + 1, "[ ."))
+  if (first->kind == TOKEN_NAME && token_is(first + 1, "."))
+    return PARSE_FAIL(parser, first,
+                      "a member gets its value with the whole, where it is declared or assigned, as in `grid "
+                      "= dim3(4, 2);`");
+  if (first->kind == TOKEN_NAME && token_is(first + 1, "["))
     return PARSE_FAIL(parser, first,
                       "a buffer gets its contents where it is declared, as in `float x[n] = 2 * i;`, or in "
                       "`setup { x[0] = 1; }`; a wanted result starts with `expect`");

@@ -85,6 +85,15 @@ bool planner_bind_variable(Planner *planner, const Statement *statement, Value b
       return !is_required || SCOPE_FAIL(scope, statement->at, "the PTX has no variable `%s`", name);
     variable = (PlanExtern){buffer.buffer, name};
   } else {
+    const Declaration *constant =
+        outline_find(&scope->source->outline, token_text(planner->arena, statement->at));
+    if (constant && constant->kind == DECLARED_CONSTANT &&
+        !span_find((Span){constant->whole.first, constant->at}, "*"))
+      return !is_required ||
+             SCOPE_FAIL(
+                 scope, statement->at,
+                 "`%s` is const, so the compiler builds its value into the kernel; `set` gives it another",
+                 name);
     const Lookup *lookup = lookups_ask(planner->arena, scope->lookups, LOOKUP_TYPE,
                                        str_printf(planner->arena, "decltype(::%s)", name));
     planner->out->kernels_pending |= !lookup->answered || !value_is_known(buffer);

@@ -28,6 +28,8 @@ static const struct {
     {"its own scratch", CHECKED, RIGHT,
      "float t[n], h[n] = x[i] / 2; scale<<<4, 256>>>(t, h, a, n); scale<<<4, 256>>>(y, t, a, n);", "pass",
      "y is right"},
+    {"scratch that holds the answer", CHECKED, RIGHT, "float t[n] = a * x[i]; scale<<<4, 256>>>(y, t, 1, n);",
+     "pass", "makes t from the baseline's x"},
     {"its own swaps", CHECKED, RIGHT, "float t[n]; scale<<<4, 256>>>(t, x, a, n); swap(t, y);", "pass",
      "y is right"},
     {"a smaller problem", CHECKED, SCALE("scale", "if (i < 8) y[i] = a * x[i];"),

@@ -18,6 +18,18 @@ static const struct {
      "s[threadIdx.y][threadIdx.x] = 0; for (int j = 0; j < k; j++) t += a[r * k + j] * b[j * n + q]; c[r * n "
      "+ q] = t + s[threadIdx.y][threadIdx.x]; }",
      "dim3(TILE, TILE)>>>", ""},
+    {"a tile in strips",
+     "__global__ void t(float *y, const float *x, int n) { __shared__ float s[32][33];\n"
+     "for (int r = 0; r < 32; r += 8) s[threadIdx.y + r][threadIdx.x] = x[(blockIdx.y * 32 + threadIdx.y + "
+     "r) * n + blockIdx.x * 32 + threadIdx.x];\n"
+     "y[0] = s[threadIdx.y][threadIdx.x]; }",
+     "dim3(32, 8)>>>", ""},
+    {"channels", "__global__ void grey(char *y, const char *x, int n) {" AT "y[i] = x[3 * i + 2]; }", "n * 4",
+     ""},
+    {"threads as a template argument",
+     "template <int THREADS = 64> __global__ void w(int *y) { __shared__ int s[THREADS / 32]; y[0] = "
+     "s[threadIdx.x / 32] = 1; }",
+     "w<><<<1, 64>>>", ""},
     {"a square", "__global__ void rows(float *y, const float *a, int n) {" AT "y[i] = a[i * n + n - 1]; }",
      "n * n", ""},
     {"a block for each row",

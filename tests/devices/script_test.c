@@ -3,6 +3,7 @@
 
 static const char SOURCE[] =
     "#define TILE 32\n"
+    "constexpr int LIMIT = 3;\n"
     "#define AT (blockIdx.x * blockDim.x + threadIdx.x)\n"
     "struct Line { float slope; int lift; };\n"
     "__constant__ float taps[9];\n"
@@ -175,6 +176,7 @@ static const struct {
     {"a variable that is too small", "extern float taps[10] = 0;" BUMP, "cannot hold float[10]"},
     {"a variable that is a pointer", "extern float pointer = 0;" BUMP, "is a pointer"},
     {"a constant that is no variable", "extern int TILE = 0;" BUMP, "`TILE`"},
+    {"a constant that is built in", "extern int LIMIT = 0;" BUMP, "`set` gives it another"},
     {"a late setup", BUMP "\nsetup { y[0] = 1; }", "must come before line 1"},
     {"a launch in a setup's body", "setup { tally<<<1, 1>>>(); }", "put `setup` before each launch"},
     {"a setup out of range", "int x[4]; setup for (r < 5) { x[r] = 1; }" BUMP, "indexes `x` with 4"},
