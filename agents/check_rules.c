@@ -145,11 +145,14 @@ const char *index_fault_text(Arena *arena, const Problem *problem, IndexFault fa
 }
 
 static Finding breach(Arena *arena, const Program *program, const PlanProperty *property, Breaches breaches) {
-  uint64_t point = ~breaches.first_inverted >> ASSERTION_BITS, stride = property->step.threads;
+  uint64_t point = ~breaches.first_inverted >> ASSERTION_BITS;
   const Token *word = property->code.first + ~breaches.first_inverted % (1 << ASSERTION_BITS);
   Text indices = {arena}, message = {arena};
-  FOR_EACH (axis, property->axes)
-    text_item(&indices, ", ", "%s = %" PRIu64, axis->name, point / (stride /= axis->extent) % axis->extent);
+  FOR_EACH (axis, property->axes) {
+    uint64_t position = point;
+    for (const Axis *inner = axis + 1; inner <= LIST_LAST(property->axes); inner++) position /= inner->extent;
+    text_item(&indices, ", ", "%s = %" PRIu64, axis->name, position % axis->extent);
+  }
   text_printf(&message, "%s is false", span_text(arena, (Span){word, token_closing(word + 1) + 1}));
   if (indices.size)
     text_printf(&message, " for %s; the verify fails in %llu of its %" PRIu64 " passes", indices.data,
@@ -169,13 +172,16 @@ static void report_property(Report *report, const Program *program, const PlanPr
     text_item(&names, ", ", "%s", plan->problem.buffers.items[i].name);
     has_changed |= evidence->buffers.items[plan->execution.holders[i]].inside.bytes != 0;
   }
-  uint64_t passes = property->step.threads, failed = found->breaches.failed;
+  uint64_t passes = property->step.threads,
+           failed = MIN(passes, found->breaches.failed); // A lambda's assert may fail twice.
   bool is_partial = found->coverage.finished < found->coverage.blocks;
   // Each of the emulator's blocks is a warp.
   uint64_t checked = is_partial ? MAX(failed, MIN(passes, found->coverage.finished * WARP_THREADS)) : passes;
   if (found->index_fault.happened) checked = failed;
   LIST_PUSH(arena, &report->checks, {names.data, checked && !failed, checked, failed, NAN, true});
-  if (failed) return report_add(report, breach(arena, program, property, found->breaches));
+  if (failed)
+    return report_add(report,
+                      breach(arena, program, property, (Breaches){failed, found->breaches.first_inverted}));
   Finding finding = {RULE_WEAK_CHECK, SEVERITY_WARNING, problem_location(program, property->step.at)};
   report->incomplete |= is_partial || found->index_fault.happened;
   if (found->index_fault.happened) {

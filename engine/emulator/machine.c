@@ -76,8 +76,10 @@ static bool load(Task *task, Code code, Module **module) {
   return module_load(task, code.ptx, module);
 }
 
+// What a setup has allocated must outlast the reference code that runs after it.
 static void unload(Module *module) {
-  heap_close();
+  FOR_EACH (image, module->images)
+    if ((*image)->uses_heap) heap_close();
   module_unload(module);
 }
 

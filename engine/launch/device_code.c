@@ -154,6 +154,8 @@ static bool declare_name(DeviceCode *code, Span span, const Token *token, const 
                          at);
 
   const Symbol *symbol = scope_find(code->scope, token);
+  if (code->is_verify && symbol && symbol->kind == SYMBOL_BUFFER && value_is_known(symbol->declared))
+    return device_code_bind_buffer(code, name, symbol->declared, COPY_FINAL, symbol->declared.buffer), true;
   bool is_local = declares_local(arena, span, token);
   bool is_empty_buffer = symbol && symbol->kind == SYMBOL_BUFFER && value_is_known(symbol->declared) &&
                          !code->problem->buffers.items[symbol->declared.buffer].has_contents;

@@ -151,7 +151,7 @@ bool plan_buffer(Planner *planner, const Statement *statement) {
            planner_declare(planner, SYMBOL_BUFFER, statement->at, (Value){VALUE_PENDING});
 
   if (!shape_buffer(planner, &type.type, &buffer)) return false;
-  bool is_loaded = buffer.has_contents && token_is(declared->contents.first, "load") &&
+  bool is_loaded = declared->contents.first && token_is(declared->contents.first, "load") &&
                    token_is(declared->contents.first + 1, "(");
   if (is_loaded && !lookups_pending(scope->lookups) && !load_contents(planner, declared->contents, &buffer))
     return false;
@@ -159,7 +159,7 @@ bool plan_buffer(Planner *planner, const Statement *statement) {
                    .buffer = (int)problem->buffers.count};
   LIST_PUSH(planner->arena, &problem->buffers, buffer);
   if (declared->variable.first && !planner_bind_variable(planner, statement, pointer, true)) return false;
-  if (buffer.has_contents && !is_loaded &&
+  if (declared->contents.first && !is_loaded &&
       !reference_add_contents(&planner->out->reference, statement, pointer))
     return false;
   return planner_declare(planner, SYMBOL_BUFFER, statement->at, pointer);

@@ -17,10 +17,11 @@ static const char SOURCE[] =
     "__global__ void halve(float *y, const float *x, int m) { if (AT < m / 2) y[AT] = x[2 * AT] + x[2 * AT + "
     "1]; }\n"
     "__global__ void filter(float *y) { y[AT] = gain * taps[AT % 9] + fit::line.slope * fit::line.lift; }\n"
-    "__global__ void tally() { atomicAdd(&counter, 1); }\n"
+    "__global__ void tally() { atomicAdd(&counter, LIMIT - 2); }\n"
     "__global__ void squares(int *x) { x[AT] = AT * AT, table[AT] = 3 * AT; }\n"
     "__global__ void look(int *y, const int *x) { y[AT] = x[AT] + table[AT]++; }\n"
     "__global__ void point(float *x) { pointer = x; }\n"
+    "__global__ void reserve() { pointer = new float[2]{7, 8}; }\n"
     "__global__ void follow(float *y) { y[AT] = pointer[AT]; }\n"
     "__global__ void sum(float *total, const float *x) { atomicAdd(total, x[AT]); }\n"
     "__global__ void sort(int *key, int *from, int n, int flaw) {\n"
@@ -88,6 +89,8 @@ static const struct {
      "37 && counter == 38); }"},
     {"a pointer left by a setup",
      "float x[32] = random(), y[32]; setup point<<<1, 1>>>(x); follow<<<1, 32>>>(y); expect y[i] = x[i];"},
+    {"memory that a setup allocates",
+     "float y[2]; setup reserve<<<1, 1>>>(); follow<<<1, 2>>>(y); expect y[i] = 7 + i;"},
     {"setups in order",
      "int x[64]; setup for (r < 64) { x[r] = r; }\nfor (int s = 0; s < 2; s++) setup bump<<<1, 64>>>(x, "
      "10);\n"
@@ -100,6 +103,8 @@ static const struct {
      "verify { unsigned seen = 0; int moved = 0; for (int t = 0; t < 32; t++) seen |= 1u << order[t], moved "
      "+= order[t] != t;\n"
      "  assert(seen == ~0u && moved > 16 && bins[0]); }"},
+    {"a verify through another name", SORT("1000") "verify for (i < n - 1) { auto sorted = key; "
+                                                   "assert(from[i] < n && sorted[i] <= sorted[i + 1]); }"},
     {"a sort", SORT("1000") IN_ORDER PERMUTED},
     {"one element from a body",
      "float x[64] = random(0, 1), total[1] = 0; sum<<<2, 32>>>(total, x);\n"
