@@ -87,7 +87,7 @@ static bool settle_source(Subject *subject, bool only_launched_kernels) {
   if (!apply_settings(subject)) return false;
   Text wanted = {arena};
   text_printf(&wanted, "%s\n%s", program->has_script ? program->script.text : "",
-              subject->request->kernel ? subject->request->kernel : "");
+              program->options.kernel ? program->options.kernel : "");
   FOR_EACH (setting, subject->request->set) text_printf(&wanted, "\n%s", setting->value);
   source_keep_device_code(arena, &program->source, (Wanted){wanted.data, only_launched_kernels});
   return true;
