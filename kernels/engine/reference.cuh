@@ -219,7 +219,8 @@ static __device__ __noinline__ void note_breach(Address at, Bits point, unsigned
 }
 
 // Otherwise NVRTC 13.2 may copy a kernel's arguments to the stack, and then read the copy as parameters.
-#if __CUDA_ARCH__ >= 700
+// Earlier versions go without, since it costs them the knowledge that addresses are global.
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ > 1300
 #define CUDA_MCP_IN_PLACE const __grid_constant__
 #else
 #define CUDA_MCP_IN_PLACE const

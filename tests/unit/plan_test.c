@@ -158,7 +158,9 @@ TEST(plan_makes_shared_updates_atomic) {
   const char *ptx = reference_ptx("expect x, h, l for (i < 8) { x[0] += i; int bin = i / 2; ++h[h[bin]++ % "
                                   "2]; l[0] |= 1 << i; l[1]--; }");
   const char *wanted[] = {".add.f64", ".add.u32", ".or.b64", ".add.u64"};
-  for (size_t i = 0; i < COUNT_OF(wanted); i++) assert_contains(ptx, FORMAT("global%s", wanted[i]));
+  for (size_t i = 0; i < COUNT_OF(wanted); i++)
+    require(strstr(ptx, FORMAT("global%s", wanted[i])) || strstr(ptx, FORMAT("atom%s", wanted[i])),
+            "no atomic %s in:\n%s", wanted[i], ptx);
   assert_lacks(reference_ptx("expect x for (i < 8) { x[i] += i; }"), ".add.f64");
 }
 
