@@ -132,6 +132,18 @@ static bool finish(Builder *builder, bool ok) {
   return ok;
 }
 
+// NVRTC sorts the names, but quotes the one that it refuses. nvcc has each on its own `line`.
+static bool is_refused(Arena *arena, const Build *build, const char *name, ptrdiff_t line) {
+  Diagnostics diagnostics = diagnostics_read(arena, build);
+  FOR_EACH (diagnostic, diagnostics) {
+    const CompilerPlace *place = diagnostic->places.items;
+    if (diagnostic->is_error && diagnostic->places.count && strstr(place->path, NAMES_FILE) &&
+        place->line == line)
+      return true;
+  }
+  return strstr(build->log, str_printf(arena, "nv_mangled_name %s\n", name));
+}
+
 // The instances were found without preprocessing, so some may be in an #if that is off, or lack deduced
 // arguments. Those that the compiler does not take as names are left out; an error inside one is the
 // source's.
@@ -143,7 +155,8 @@ static bool compile_own_instances(Builder *builder) {
     if (build->ok || !names.count || !complaint_about_names(task->arena, build))
       return finish_kernel_code(builder);
     FOR_EACH (name, names)
-      if (!strstr(build->log, str_printf(task->arena, "nv_mangled_name %s\n", *name)))
+      if (!is_refused(task->arena, build, *name,
+                      builder->program->source.needs_nvcc ? name - names.items + 1 : 0))
         LIST_PUSH(task->arena, &rest, *name);
     if (rest.count == names.count) rest.count = 0;
   }

@@ -195,7 +195,8 @@ TEST(a_script_can_name_what_only_host_code_uses) {
 TEST(nvcc_takes_what_nvrtc_cannot) {
   const char *source =
       "#include <cublas_v2.h>\n#include <no_such_library.h>\n#include <sys/types.h>\ntemplate <int N> "
-      "__global__ void k(u_char *y) { y[threadIdx.x] = N; }\nint main() { k<3><<<1, 1>>>(0); }";
+      "__global__ void k(u_char *y) { y[threadIdx.x] = N; }\nint main() {\n#ifdef BIG\nk<BIG><<<1, "
+      "1>>>(0);\n#endif\nk<3><<<1, 1>>>(0); }";
   json_t *report = call_on("cuda_compile", source, NULL, "");
   if (!nvcc_is_installed()) return assert_at(report, "findings.0.line", "4");
   assert_string_equal(kernels_of(report), "k<3>");
