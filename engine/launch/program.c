@@ -132,16 +132,21 @@ static bool finish(Builder *builder, bool ok) {
   return ok;
 }
 
+static const char *without_spaces(Arena *arena, const char *text) {
+  return str_join(arena, str_split(arena, text, ' '), "");
+}
+
 // NVRTC sorts the names, but quotes the one that it refuses. nvcc has each on its own `line`.
 static bool is_refused(Arena *arena, const Build *build, const char *name, ptrdiff_t line) {
+  const char *quoted = without_spaces(arena, str_printf(arena, "was: \"%s\"", name));
   Diagnostics diagnostics = diagnostics_read(arena, build);
   FOR_EACH (diagnostic, diagnostics) {
     const CompilerPlace *place = diagnostic->places.items;
     if (diagnostic->is_error && diagnostic->places.count && strstr(place->path, NAMES_FILE) &&
-        place->line == line)
+        (place->line == line || strstr(without_spaces(arena, diagnostic->message), quoted)))
       return true;
   }
-  return strstr(build->log, str_printf(arena, "nv_mangled_name %s\n", name));
+  return false;
 }
 
 // The instances were found without preprocessing, so some may be in an #if that is off, or lack deduced

@@ -1,4 +1,4 @@
-"""Compiles real .cu files beside `nvcc -cubin`, and looks for kernels that nvcc has and cuda-mcp lacks. Needs no GPU.
+"""Compiles real .cu files beside `nvcc -cubin`, and looks for kernels that only nvcc finds. Needs no GPU.
 
 Each line of standard input is a file and its flags, as a shell would split them.
 """
@@ -17,9 +17,9 @@ from harness import Results, Server, run
 TARGET = "sm_90"
 
 
-def timed(action):
+def timed(action, *arguments):
     start = time.perf_counter()
-    return action(), (time.perf_counter() - start) * 1e3
+    return action(*arguments), (time.perf_counter() - start) * 1e3
 
 
 def nvcc_kernels(file, flags):
@@ -59,14 +59,13 @@ with Server() as server:
     for file, *flags in files:
         arguments = {"file": file, "flags": flags, "target": TARGET, "format": "json", "detail": "full"}
         result, ours_ms = timed(
-            lambda: server.request("tools/call", {"name": "cuda_compile", "arguments": arguments})
-        )  # noqa: B023
+            server.request, "tools/call", {"name": "cuda_compile", "arguments": arguments}
+        )
         report = result.get("structuredContent", {"findings": [{"message": result["content"][0]["text"]}]})
-        symbols, theirs_ms = timed(lambda: nvcc_kernels(file, flags))  # noqa: B023
+        symbols, theirs_ms = timed(nvcc_kernels, file, flags)
         if "kernels" not in report:
-            print(
-                f"{file}: {report['findings'][0]['message'][:120]}{'' if symbols is None else '; nvcc compiles it'}"
-            )
+            peer = "" if symbols is None else "; nvcc compiles it"
+            print(f"{file}: {report['findings'][0]['message'][:120]}{peer}")
         elif lost := lost_kernels(symbols or [], report):
             print(f"{file}: lost {', '.join(lost)}")
         else:
