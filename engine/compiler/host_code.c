@@ -81,7 +81,6 @@ static bool is_function_declaration(const Item *item) {
 
 static Role role_of(Stripper *stripper, const Item *item, int depth);
 
-// What a macro declares decides for its calls. One that the source does not define is some host library's.
 static bool declares_host_code(Stripper *stripper, Name *name, int depth) {
   if (name->is_studied || depth == MOST_MACRO_DEPTH) return name->declares_host_code;
   name->is_studied = true;
@@ -95,6 +94,7 @@ static bool declares_host_code(Stripper *stripper, Name *name, int depth) {
   return name->declares_host_code;
 }
 
+// What a macro declares decides for its calls. One that the source does not define is some host library's.
 static Role role_of_call(Stripper *stripper, const Item *call, int depth) {
   Name *name = name_of(stripper->names, call->name);
   if (is_marked_device(stripper, call->head)) return ROLE_ALWAYS;
@@ -363,7 +363,7 @@ static void keep_what_is_needed(Stripper *stripper, Wanted wanted) {
   FOR_EACH (file, source->files)
     if (!source->has_host_code || !file->is_included) need_file(stripper, file);
   FOR_EACH (macro, source->outline.declarations)
-    if (macro->kind <= DECLARED_FUNCTION_MACRO && headers_depend_on(macro->name))
+    if (declaration_is_macro(macro) && headers_depend_on(macro->name))
       use(stripper, name_of(stripper->names, macro->at));
   // The main file's own device code is all checked; of its headers', only what it uses.
   FOR_EACH (each, stripper->parts) {
@@ -409,7 +409,7 @@ static void find_fragments(Source *source) {
 static void find_macros(Stripper *stripper) {
   Source *source = stripper->source;
   FOR_EACH (macro, source->outline.declarations)
-    if (macro->kind <= DECLARED_FUNCTION_MACRO)
+    if (declaration_is_macro(macro))
       LIST_PUSH(stripper->arena, &name_of(stripper->names, macro->at)->macros, macro);
   FOR_EACH (file, source->files)
     FOR_EACH (token, file->lexed.tokens)
@@ -440,7 +440,7 @@ void host_code_remove(Arena *arena, Source *source, Wanted wanted) {
     declare_part(&stripper, *part);
   }
   FOR_EACH (macro, source->outline.declarations)
-    if (macro->kind <= DECLARED_FUNCTION_MACRO) drop_launchers_in_macro(&stripper, macro);
+    if (declaration_is_macro(macro)) drop_launchers_in_macro(&stripper, macro);
   keep_what_is_needed(&stripper, wanted);
   FOR_EACH (part, stripper.parts)
     if (!(*part)->is_kept) drop(&stripper, (*part)->file, (*part)->item->whole);

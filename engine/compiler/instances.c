@@ -32,7 +32,7 @@ static const Item *function_around(Items items, const Token *token) {
 static Site site_at(const Finder *finder, const SourceFile *file, const Token *token) {
   if (token->in_directive) {
     FOR_EACH (macro, finder->source->outline.declarations)
-      if (macro->kind <= DECLARED_FUNCTION_MACRO && holds(macro->value, token))
+      if (declaration_is_macro(macro) && holds(macro->value, token))
         return (Site){token, macro->at, macro->value, macro->parameters, true};
     return (Site){token};
   }

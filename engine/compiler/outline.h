@@ -27,6 +27,10 @@ typedef struct {
   Span template_parameters; // Of a kernel.
 } Declaration;
 
+static inline bool declaration_is_macro(const Declaration *declaration) {
+  return declaration->kind == DECLARED_MACRO || declaration->kind == DECLARED_FUNCTION_MACRO;
+}
+
 typedef struct {
   LIST(Declaration) declarations;
 } Outline;

@@ -82,7 +82,7 @@ static const char *render_skeleton(Arena *arena, const Source *source, int index
 // A macro that the toolkit's headers test must come before them, so then they cannot go first.
 static bool configures_toolkit(const Source *source) {
   FOR_EACH (macro, source->outline.declarations)
-    if (macro->kind <= DECLARED_FUNCTION_MACRO && headers_depend_on(macro->name)) return true;
+    if (declaration_is_macro(macro) && headers_depend_on(macro->name)) return true;
   return false;
 }
 

@@ -29,9 +29,9 @@ static void poison_stack(Warp *warp, uint32_t first, uint32_t bytes, Mask lanes)
       FOR_LANES (lane, lanes) words[lane] = UINT32_MAX;
 }
 
-static Frame *frame_new(Warp *warp, Frame wanted) {
+static Frame *frame_new(Warp *warp, const Frame *wanted) {
   Executor *executor = warp->executor;
-  const Function *function = wanted.function;
+  const Function *function = wanted->function;
   bool has_shadows = executor->launch->image->has_shadows;
   Frame **unused = &executor->free_frames[function->index], *frame = *unused;
   if (frame)
@@ -39,7 +39,7 @@ static Frame *frame_new(Warp *warp, Frame wanted) {
   else
     frame = arena_alloc_aligned(&executor->arena, sizeof *frame + (function->register_bytes << has_shadows),
                                 ROW_ALIGNMENT);
-  *frame = wanted;
+  *frame = *wanted;
   memset(frame->registers, 0, function->lasting_bytes);
   if (has_shadows) memset(frame->registers + function->register_bytes, 0, function->lasting_bytes);
   if (stack_end(frame) > warp->stack_capacity) grow_stack(warp, stack_end(frame));
@@ -48,7 +48,7 @@ static Frame *frame_new(Warp *warp, Frame wanted) {
 
 Frame *frame_start(Warp *warp, Mask lanes) {
   Frame *frame =
-      frame_new(warp, (Frame){.function = *warp->executor->launch->image->functions.items, .lanes = lanes});
+      frame_new(warp, &(Frame){.function = *warp->executor->launch->image->functions.items, .lanes = lanes});
   if (frame->function->stack_bytes) poison_stack(warp, 0, frame->function->stack_bytes, lanes);
   return frame;
 }
@@ -92,7 +92,7 @@ Frame *frame_call(Warp *warp, const Op *call, const Function *callee, Mask lanes
   if (is_too_deep(caller->depth, callee) || start + callee->stack_bytes > MOST_STACK_BYTES)
     warp_fault(warp, call, FAULT_STACK, "%s is %u calls deep", thread_name(warp, first_lane(lanes)),
                caller->depth);
-  if (!frame) frame = frame_new(warp, (Frame){callee, caller, call, 0, caller->depth + 1, start});
+  if (!frame) frame = frame_new(warp, &(Frame){callee, caller, call, 0, caller->depth + 1, start});
   frame->lanes |= lanes;
   if (callee->stack_bytes) poison_stack(warp, start, callee->stack_bytes, lanes);
   copy_ranges(warp, lanes, frame, callee->parameters, caller, ((const CallSite *)call->detail)->arguments);

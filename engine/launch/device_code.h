@@ -2,6 +2,7 @@
 // Only values, types and macro expansions cross over from the source, so the kernel cannot change the answer.
 #pragma once
 
+#include "engine/compiler/items.h"
 #include "engine/launch/evaluate.h"
 #include "engine/launch/plan.h"
 #include "engine/launch/reference_types.h"
@@ -9,18 +10,16 @@
 // Piece i of device code is compiled as a file named SLICE_PREFIX i, which ties errors to the script.
 #define SLICE_PREFIX "/cuda-mcp/script-"
 
-typedef LIST(Span) Slices;
-
 // The device code of one kernel.
 typedef struct {
   Scope *scope;
   const Problem *problem;
   ReferenceTypes *types;
-  Slices *slices;
+  Spans *slices;
   Strings bound;     // The names that are declared already.
   Text declarations; // For the start of the kernel.
   Text cleanup;      // For after it.
-  Slices atomic;     // The elements whose updates must be atomic.
+  Spans atomic;      // The elements whose updates must be atomic.
   bool is_verify;    // Then it has its own assert, and initial().
 } DeviceCode;
 

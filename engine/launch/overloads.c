@@ -41,8 +41,8 @@ static int template_parameter(const Candidate *candidate, const Token *token) {
 static const char *scope_of(const Choice *choice, const Candidate *candidate, const Token *name) {
   const char *scope = "";
   FOR_EACH (other, choice->scope->source->outline.declarations)
-    if (other->kind > DECLARED_FUNCTION_MACRO && token_is(name, other->name) &&
-        strlen(other->scope) > strlen(scope) && str_starts(candidate->declaration->scope, other->scope))
+    if (!declaration_is_macro(other) && token_is(name, other->name) && strlen(other->scope) > strlen(scope) &&
+        str_starts(candidate->declaration->scope, other->scope))
       scope = other->scope;
   return scope;
 }

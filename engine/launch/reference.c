@@ -86,16 +86,8 @@ static Axes whole_buffer(Reference *reference, Value buffer) {
   return axes;
 }
 
-Slices list_items(Arena *arena, Span braces) {
-  Slices items = {0};
-  for (const Token *first = braces.first + 1, *last = braces.end - 1; first < last;) {
-    const Token *end = first;
-    while (end < last && !token_is(end, ","))
-      end = (token_is_in(end, "( [ {") ? token_closing(end) : end) + 1;
-    LIST_PUSH(arena, &items, {first, end});
-    first = end + 1;
-  }
-  return items;
+Spans list_items(Arena *arena, Span braces) {
+  return span_split(arena, (Span){braces.first + 1, braces.end - 1}, false);
 }
 
 // Writes a case for each item of a list that initialises `array`, whose first element is at `start`.
@@ -103,7 +95,7 @@ static bool add_list_cases(DeviceCode *code, Span list, const Type *array, uint6
   size_t total;
   type_innermost(array, &total);
   uint64_t row = total / array->count, position = 0;
-  Slices items = list_items(cases->arena, list);
+  Spans items = list_items(cases->arena, list);
   FOR_EACH (item, items) {
     bool is_row = token_is(item->first, "{") && array->element->kind == TYPE_ARRAY;
     if (is_row) position = roundup(position, row);

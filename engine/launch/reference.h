@@ -8,7 +8,7 @@ typedef struct {
   Scope *scope;
   Problem *problem; // Gains a step for each launch of these kernels.
   ReferenceTypes types;
-  Slices slices;
+  Spans slices;
   Text kernels;
   bool is_candidates;
 } Reference;
@@ -35,4 +35,4 @@ Unit reference_unit(const Reference *reference, Target target, bool is_ptx_enoug
 void reference_report_error(const Reference *reference, const Build *build);
 
 // The items of a {...} list, at its top level.
-Slices list_items(Arena *arena, Span braces);
+Spans list_items(Arena *arena, Span braces);

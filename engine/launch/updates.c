@@ -10,8 +10,8 @@ static Span element_at(const Token *name) {
   return (Span){name, end};
 }
 
-static Slices elements_in(Arena *arena, Span code, const PlanBuffer *buffer) {
-  Slices elements = {0};
+static Spans elements_in(Arena *arena, Span code, const PlanBuffer *buffer) {
+  Spans elements = {0};
   for (const Token *token = code.first; token < code.end; token++)
     if (token_is(token, buffer->name) && (buffer->is_scalar || token_is(token + 1, "[")) &&
         !token_is(token - 1, "."))
@@ -50,7 +50,7 @@ static bool is_surely_shared(const Scope *scope, Span element, Axes loops) {
   return seen.count < indices.count;
 }
 
-static bool is_read(Arena *arena, Span element, Slices elements) {
+static bool is_read(Arena *arena, Span element, Spans elements) {
   FOR_EACH (other, elements)
     if (!token_is(other->end, "=") && str_equal(span_text(arena, *other), span_text(arena, element)))
       return true;
@@ -58,9 +58,9 @@ static bool is_read(Arena *arena, Span element, Slices elements) {
 }
 
 static bool check_buffer(Scope *scope, const PlanBuffer *buffer, const Expectation *expectation,
-                         Slices *shared) {
+                         Spans *shared) {
   Arena *arena = scope->task->arena;
-  Slices elements = elements_in(arena, expectation->statement->expect.code, buffer);
+  Spans elements = elements_in(arena, expectation->statement->expect.code, buffer);
   bool has_value = buffer->has_contents;
   FOR_EACH (element, elements) has_value |= token_is(element->end, "=");
   FOR_EACH (element, elements) {
@@ -84,7 +84,7 @@ static bool check_buffer(Scope *scope, const PlanBuffer *buffer, const Expectati
 }
 
 bool updates_find_shared(Scope *scope, const Problem *problem, const Expectation *expectation,
-                         Slices *shared) {
+                         Spans *shared) {
   FOR_EACH (buffer, expectation->buffers)
     if (!check_buffer(scope, &problem->buffers.items[buffer->buffer], expectation, shared)) return false;
   return true;
