@@ -56,7 +56,8 @@ static Worker *spawn(Task *task, WorkerRole role) {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  char *arguments[] = {"cuda-mcp", "worker", (char *)kind_names[role.kind], NULL};
+  char *arguments[] = {"cuda-mcp", "worker", (char *)(role.specialty ? "specialist" : kind_names[role.kind]),
+                       NULL};
   pid_t pid;
   // /proc/self/exe stays this very build, even if the file is replaced while the server runs.
   int error = posix_spawn(&pid, "/proc/self/exe", &actions, NULL, arguments, environ);

@@ -77,7 +77,7 @@ _Noreturn void worker_main(const char *kind) {
   prctl(PR_SET_NAME, "cuda-mcp");
   if (str_equal(kind, "janitor")) janitor_main();
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-  if (str_equal(kind, "compiler"))
+  if (str_is_in(kind, "compiler specialist"))
     setrlimit(RLIMIT_DATA, &(struct rlimit){COMPILER_MEMORY_BYTES, COMPILER_MEMORY_BYTES});
   pthread_t watcher;
   for (bool serving = pthread_create(&watcher, NULL, watch_server, NULL) == 0; serving;) {

@@ -148,7 +148,7 @@ TEST_TABLE(no_worker_outlives_a_server_that_gets, endings) {
   start_endless(&client, 1);
   require_a_compile(&client);
   Processes workers = client_workers(&client, "worker");
-  assert_between(workers.count, 2, 3); // A busy compiler, an idle one, and the one that looked for GPUs.
+  assert_int_equal(client_workers(&client, "compiler").count, 2); // One is busy, and one idle.
   kill(client.pid, row->signal);
   assert_int_equal(client_wait(&client), -1);
   FOR_EACH (worker, workers) require_ended(*worker);

@@ -115,9 +115,14 @@ const char *shell(const char *command, int *status) {
   return text_string(&client.received);
 }
 
+// On a busy machine any compile may be slow enough to earn a specialist. Options of its own keep the next
+// from going there.
 json_t *fresh_source(void) {
-  static int count;
-  return json(FORMAT("{'source': '__global__ void fresh(int *y) { *y = %d; }'}", ++count));
+  static int count = 32;
+  count++;
+  return json(
+      FORMAT("{'source': '__global__ void fresh(int *y) { *y = %d; }', 'flags': ['-maxrregcount=%d']}", count,
+             count));
 }
 
 json_t *endless_source(void) {
