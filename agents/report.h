@@ -23,6 +23,12 @@ typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
   X(LAUNCH_CONFIG, "launch-config")                                                                          \
   X(OUT_OF_BOUNDS, "out-of-bounds")                                                                          \
   X(MISALIGNED, "misaligned")                                                                                \
+  X(SHARED_RACE, "shared-race")                                                                              \
+  X(GLOBAL_RACE, "global-race")                                                                              \
+  X(ASYNC_HAZARD, "async-hazard")                                                                            \
+  X(BARRIER_DIVERGENCE, "barrier-divergence")                                                                \
+  X(WARP_MASK, "warp-mask")                                                                                  \
+  X(UNINITIALIZED_READ, "uninitialized-read")                                                                \
   X(UNWRITTEN_OUTPUT, "unwritten-output")                                                                    \
   X(WRONG_RESULT, "wrong-result")                                                                            \
   X(WEAK_CHECK, "weak-check")                                                                                \
@@ -49,8 +55,9 @@ typedef struct {
   Severity severity;
   Location location;
   const char *message;
-  const char *fix; // May be NULL.
-  double gain;     // For a performance finding, the estimated speed-up from mending it.
+  const char *fix;       // May be NULL.
+  double gain;           // For a performance finding, the estimated speed-up from mending it.
+  LIST(int) other_lines; // Of the same file, which also take part.
 } Finding;
 
 typedef struct {

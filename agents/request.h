@@ -11,9 +11,9 @@ typedef struct {
   const char *show, *lines, *output;
   Strings flags, print;
   Settings set;
-  const char *baseline;
+  const char *baseline, *error;
   LIST(Settings) sweep;
   Settings save; // A buffer's name, and a path.
   uint64_t seed;
-  bool full_detail, pytorch, overwrite;
+  bool full_detail, pytorch, overwrite, sanitize, vary_sizes;
 } Request;

@@ -200,16 +200,18 @@ static bool is_word(json_t *checked, const char *name, const char *word) {
 static bool fill_request(Task *task, json_t *checked, Request *request, Options *options) {
   const struct {
     const char *name, **field;
-  } strings[] = {{"file", &request->file},        {"source", &request->source}, {"launch", &request->launch},
-                 {"kernel", &request->kernel},    {"target", &request->target}, {"device", &request->device},
-                 {"show", &request->show},        {"lines", &request->lines},   {"output", &request->output},
-                 {"baseline", &request->baseline}};
+  } strings[] = {{"file", &request->file},         {"source", &request->source}, {"launch", &request->launch},
+                 {"kernel", &request->kernel},     {"target", &request->target}, {"device", &request->device},
+                 {"show", &request->show},         {"lines", &request->lines},   {"output", &request->output},
+                 {"baseline", &request->baseline}, {"error", &request->error}};
   for (size_t i = 0; i < COUNT_OF(strings); i++)
     if (!read_string(task, strings[i].name, json_object_get(checked, strings[i].name), strings[i].field))
       return false;
   request->seed = (uint64_t)json_integer_value(json_object_get(checked, "seed"));
   request->pytorch = json_is_true(json_object_get(checked, "pytorch"));
   request->overwrite = json_is_true(json_object_get(checked, "overwrite"));
+  request->sanitize = json_is_true(json_object_get(checked, "sanitize"));
+  request->vary_sizes = json_is_true(json_object_get(checked, "vary_sizes"));
   request->full_detail = is_word(checked, "detail", "full");
   *options =
       (Options){is_word(checked, "format", "json"), json_number_value(json_object_get(checked, "timeout_s"))};

@@ -1,6 +1,7 @@
 #include "tools/catalogue.h"
 
 #include "agents/analyzer/analyzer.h"
+#include "agents/debugger/debugger.h"
 #include "agents/general/general.h"
 #include "agents/subject.h"
 #include "engine/base/embedded.h"
@@ -15,6 +16,7 @@ const Tool tools[] = {
     {"cuda_gpu_list", AGENT_GENERAL, general_list_gpus, true},
     {"cuda_compile", AGENT_GENERAL, general_compile, false},
     {"cuda_run", AGENT_GENERAL, general_run, false},
+    {"cuda_debug", AGENT_DEBUGGER, debugger_debug, true},
     {"cuda_profile", AGENT_ANALYZER, analyzer_profile, true},
 };
 

@@ -38,6 +38,8 @@ static void put_findings(const Report *report, json_t *root) {
     put(object, "rule", json_string(rule_name(finding->rule)));
     put(object, "severity", json_string(severity_name(finding->severity)));
     put_location(report->arena, object, finding->location);
+    json_t *others = put(object, "other_lines", finding->other_lines.count ? json_array() : NULL);
+    FOR_EACH (line, finding->other_lines) json_array_append_new(others, json_integer(*line));
     put(object, "message", string(report->arena, finding->message));
     put(object, "fix", string(report->arena, finding->fix));
     if (finding->gain) put(object, "estimated_gain", json_real(round(finding->gain * 10) / 10));
