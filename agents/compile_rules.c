@@ -45,16 +45,6 @@ static Finding finding_for(Arena *arena, const Program *program, const Diagnosti
   return finding;
 }
 
-// An unknown type in a kernel's first parameter makes it look like a host variable. Those errors come before
-// the one that names the type, and would mislead.
-static const Diagnostic *skip_echoes(const Diagnostic *first, const Diagnostic *last) {
-  enum { MOST_ECHOES = 3 };
-  if (!strstr(first->message, "attribute \"__global__\" does not apply")) return first;
-  for (const Diagnostic *echo = first; echo < last && echo - first < MOST_ECHOES; echo++)
-    if (str_starts(echo->message, "incomplete type ")) return echo + 1;
-  return first;
-}
-
 // The compiler does not count a launch from the script as a use of a static kernel.
 static bool calls_kernel_unused(const Program *program, const Finding *finding) {
   if (!str_starts(finding->message, "function \"") || !str_ends(finding->message, "never referenced"))
@@ -69,9 +59,7 @@ void report_diagnostics(Report *report, const Program *program) {
   Arena *arena = report->arena;
   Diagnostics diagnostics = diagnostics_read(arena, &program->build);
   PtxLines lines = {0};
-  for (const Diagnostic *diagnostic = diagnostics.items; diagnostic && diagnostic <= LIST_LAST(diagnostics);
-       diagnostic++) {
-    diagnostic = skip_echoes(diagnostic, LIST_LAST(diagnostics));
+  FOR_EACH (diagnostic, diagnostics) {
     if (diagnostic->ptx_line && !lines.count)
       lines = ptx_lines_read(arena, &program->source, program->build.ptx);
     Finding finding = finding_for(arena, program, diagnostic, &lines);

@@ -90,6 +90,25 @@ static void read_continuation(Arena *arena, const char *line, Diagnostic *diagno
   }
 }
 
+// An unknown type in a kernel's first parameter makes it look like a host variable. Those errors come before
+// the one that names the type, and would mislead.
+static size_t count_echoes(const Diagnostic *first, size_t later_count) {
+  enum { MOST_ECHOES = 3 };
+  if (!strstr(first->message, "attribute \"__global__\" does not apply")) return 0;
+  for (size_t i = 0; i < later_count && i < MOST_ECHOES; i++)
+    if (str_starts(first[i].message, "incomplete type ")) return i + 1;
+  return 0;
+}
+
+static void remove_echoes(Diagnostics *diagnostics) {
+  size_t kept = 0;
+  for (size_t i = 0; i < diagnostics->count; i++) {
+    i += count_echoes(&diagnostics->items[i], diagnostics->count - i - 1);
+    diagnostics->items[kept++] = diagnostics->items[i];
+  }
+  diagnostics->count = kept;
+}
+
 Diagnostics diagnostics_read(Arena *arena, const Build *build) {
   Diagnostics diagnostics = {0};
   Strings lines = str_split(arena, build->log, '\n');
@@ -108,5 +127,13 @@ Diagnostics diagnostics_read(Arena *arena, const Build *build) {
   }
   if (!build->ok && !has_error)
     LIST_PUSH(arena, &diagnostics, {.is_error = true, .message = str_trim(arena, build->log)});
+  remove_echoes(&diagnostics);
   return diagnostics;
+}
+
+Diagnostics diagnostics_read_errors(Arena *arena, const Build *build) {
+  Diagnostics all = diagnostics_read(arena, build), errors = {0};
+  FOR_EACH (diagnostic, all)
+    if (diagnostic->is_error) LIST_PUSH(arena, &errors, *diagnostic);
+  return errors;
 }

@@ -20,3 +20,4 @@ typedef LIST(Diagnostic) Diagnostics;
 
 // A build that failed always gives at least one error.
 Diagnostics diagnostics_read(Arena *arena, const Build *build);
+Diagnostics diagnostics_read_errors(Arena *arena, const Build *build);

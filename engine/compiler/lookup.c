@@ -76,16 +76,15 @@ static bool compile_questions(Task *task, const Lookups *lookups, const Source *
 
 // False if some error belongs to no question.
 static bool blame_questions(Arena *arena, Lookups *lookups, const Build *build) {
-  Diagnostics diagnostics = diagnostics_read(arena, build);
+  Diagnostics errors = diagnostics_read_errors(arena, build);
   bool blamed = false;
-  FOR_EACH (diagnostic, diagnostics) {
-    if (!diagnostic->is_error) continue;
+  FOR_EACH (error, errors) {
     Lookup *lookup = NULL;
-    FOR_EACH (place, diagnostic->places)
+    FOR_EACH (place, error->places)
       if (str_equal(place->path, QUESTIONS) && place->line >= 1 && (size_t)place->line <= lookups->all.count)
         lookup = lookups->all.items[place->line - 1];
     if (!lookup) return false;
-    if (!lookup->answered) lookup->error = diagnostic->message;
+    if (!lookup->answered) lookup->error = error->message;
     blamed = lookup->answered = true;
   }
   return blamed;

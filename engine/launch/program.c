@@ -76,14 +76,9 @@ static bool start_from_script(Builder *builder) {
 
 // NVRTC reports a name that it cannot instantiate in a file of its own, as if the source were at fault.
 static const char *complaint_about_names(Arena *arena, const Build *build) {
-  Diagnostics diagnostics = diagnostics_read(arena, build);
-  FOR_EACH (diagnostic, diagnostics) {
-    if (!diagnostic->is_error) continue;
-    bool is_about_names =
-        diagnostic->places.count ? strstr(diagnostic->places.items->path, "__nv_name_map") != NULL : false;
-    return is_about_names ? diagnostic->message : NULL;
-  }
-  return NULL;
+  const Diagnostic *first = diagnostics_read_errors(arena, build).items;
+  return first && first->places.count && strstr(first->places.items->path, NAMES_FILE) ? first->message
+                                                                                       : NULL;
 }
 
 static bool find_ptx_symbols(Builder *builder) {
@@ -139,11 +134,11 @@ static const char *without_spaces(Arena *arena, const char *text) {
 // NVRTC sorts the names, but quotes the one that it refuses. nvcc has each on its own `line`.
 static bool is_refused(Arena *arena, const Build *build, const char *name, ptrdiff_t line) {
   const char *quoted = without_spaces(arena, str_printf(arena, "was: \"%s\"", name));
-  Diagnostics diagnostics = diagnostics_read(arena, build);
-  FOR_EACH (diagnostic, diagnostics) {
-    const CompilerPlace *place = diagnostic->places.items;
-    if (diagnostic->is_error && diagnostic->places.count && strstr(place->path, NAMES_FILE) &&
-        (place->line == line || strstr(without_spaces(arena, diagnostic->message), quoted)))
+  Diagnostics errors = diagnostics_read_errors(arena, build);
+  FOR_EACH (error, errors) {
+    const CompilerPlace *place = error->places.items;
+    if (error->places.count && strstr(place->path, NAMES_FILE) &&
+        (place->line == line || strstr(without_spaces(arena, error->message), quoted)))
       return true;
   }
   return false;
@@ -265,18 +260,6 @@ static bool plan_once(Task *task, Program *program) {
   return finish(&builder, build_plan(&builder));
 }
 
-// Returns how many there are.
-static size_t first_error(Arena *arena, const Build *build, Diagnostic *first) {
-  Diagnostics diagnostics = diagnostics_read(arena, build);
-  size_t count = 0;
-  FOR_EACH (diagnostic, diagnostics)
-    // An unknown type among a kernel's parameters first gives this echo.
-    if (diagnostic->is_error && (!count++ || strstr(first->message, "does not apply here") ||
-                                 str_starts(first->message, "incomplete type ")))
-      *first = *diagnostic;
-  return count;
-}
-
 // Whether the error may come from a header that NVRTC was not given.
 static bool may_need_nvcc(const Source *source, const Diagnostic *error) {
   // Older toolkits' headers, CUB's among them, include the standard library's.
@@ -290,16 +273,17 @@ static bool may_need_nvcc(const Source *source, const Diagnostic *error) {
 
 // If nvcc fails too, the compiler with fewer errors has stumbled over less that is not the user's fault.
 static bool with_either_compiler(Task *task, Program *program, bool (*make)(Task *, Program *)) {
-  Diagnostic error = {0};
   program->source.needs_nvcc = false;
   if (!make(task, program)) return false;
-  size_t errors = program->build.ok ? 0 : first_error(task->arena, &program->build, &error);
-  if (!errors || !may_need_nvcc(&program->source, &error)) return true;
+  if (program->build.ok) return true;
+  Diagnostics errors = diagnostics_read_errors(task->arena, &program->build);
+  if (!may_need_nvcc(&program->source, errors.items)) return true;
   Program second = *program;
-  second.source.needs_nvcc = true, second.nvrtc_complaint = error.message;
+  second.source.needs_nvcc = true, second.nvrtc_complaint = errors.items->message;
   task_announce(task, "compiling with nvcc");
   if (!make(task, &second)) return task->failure.kind == FAILURE_ENVIRONMENT && task_take_failure(task).kind;
-  if (second.build.ok || first_error(task->arena, &second.build, &error) < errors) *program = second;
+  if (second.build.ok || diagnostics_read_errors(task->arena, &second.build).count < errors.count)
+    *program = second;
   return true;
 }
 

@@ -375,9 +375,7 @@ static const char *advice_for(const Reference *reference, const char *message, c
 
 void reference_report_error(const Reference *reference, const Build *build) {
   Scope *scope = reference->scope;
-  Diagnostics diagnostics = diagnostics_read(arena_of(reference), build);
-  const Diagnostic *error = diagnostics.items;
-  while (!error->is_error) error++;
+  const Diagnostic *error = diagnostics_read_errors(arena_of(reference), build).items;
   FOR_EACH (place, error->places) {
     size_t slice = str_starts(place->path, SLICE_PREFIX)
                        ? strtoul(place->path + strlen(SLICE_PREFIX), NULL, 10)
