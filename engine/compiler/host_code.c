@@ -1,19 +1,7 @@
 #include "engine/compiler/host_code.h"
 
 #include "engine/compiler/headers.h"
-
-#include <ctype.h>
-
-enum { MOST_MACRO_DEPTH = 64 };
-
-static const char DEVICE_WORDS[] = "__device__ __global__ __constant__ __shared__ __managed__";
-
-typedef enum {
-  ROLE_HOST,
-  ROLE_SUPPORT, // A type, a constant or a constexpr function: kept if device code needs it.
-  ROLE_DEVICE,
-  ROLE_ALWAYS, // A kernel, or what has no name by which to need it.
-} Role;
+#include "engine/compiler/roles.h"
 
 // One item at file level, and what is decided about it.
 typedef struct Part {
@@ -29,118 +17,8 @@ typedef struct {
   Names *names;
   LIST(Part *) parts;
   LIST(Name *) unvisited;
-  unsigned searches;
   bool pastes_names; // Some macro that is used has ##, so any name may be needed.
 } Stripper;
-
-// Libraries mark their device functions with macros such as C10_HOST_DEVICE.
-static bool looks_like_device_macro(const Token *token) {
-  for (int i = 0; i < token->length; i++)
-    if (islower((unsigned char)token->start[i])) return false;
-  return token->length > 6 && memcmp(token->start + token->length - 7, "_DEVICE", 7) == 0;
-}
-
-static bool search(Stripper *stripper, Span span, const char *words, int depth) {
-  FOR_TOKENS (token, span) {
-    if (token->kind != TOKEN_NAME) continue;
-    if (token_is_in(token, words)) return true;
-    Name *name = name_of(stripper->names, token);
-    if (name->last_search == stripper->searches || depth == MOST_MACRO_DEPTH) continue;
-    name->last_search = stripper->searches;
-    FOR_EACH (macro, name->macros)
-      if (search(stripper, (*macro)->value, words, depth + 1)) return true;
-  }
-  return false;
-}
-
-// Whether the span has one of the words, itself or through the source's macros.
-static bool mentions(Stripper *stripper, Span span, const char *words) {
-  stripper->searches++;
-  return search(stripper, span, words, 0);
-}
-
-static bool is_marked_device(Stripper *stripper, Span span) {
-  FOR_TOKENS (token, span)
-    if (token->kind == TOKEN_NAME && looks_like_device_macro(token) &&
-        !name_of(stripper->names, token)->macros.count)
-      return true;
-  return mentions(stripper, span, DEVICE_WORDS);
-}
-
-// Up to the parameters or the value, where a host function may have a device lambda, and `const` means
-// nothing.
-static Span specifiers_of(const Item *item) {
-  const Token *end = item->parameters ? item->parameters : span_find_outside_brackets(item->head, "=");
-  return (Span){item->head.first, end ? end : item->head.end};
-}
-
-static bool is_function_declaration(const Item *item) {
-  return item->parameters && !span_find_outside_brackets(specifiers_of(item), "= typedef using") &&
-         !(item->parameters[1].kind == TOKEN_NUMBER);
-}
-
-static Role role_of(Stripper *stripper, const Item *item, int depth);
-
-static bool declares_host_code(Stripper *stripper, Name *name, int depth) {
-  if (name->is_studied || depth == MOST_MACRO_DEPTH) return name->declares_host_code;
-  name->is_studied = true;
-  FOR_EACH (macro, name->macros) {
-    Items items = items_read(stripper->arena, (*macro)->value);
-    // What is left unfinished is an attribute or a type, unless it has a value or parameters of its own.
-    FOR_EACH (item, items)
-      name->declares_host_code |= role_of(stripper, item, depth + 1) == ROLE_HOST &&
-                                  (item->body.first || item->parameters || span_find(item->whole, "; ="));
-  }
-  return name->declares_host_code;
-}
-
-// What a macro declares decides for its calls. One that the source does not define is some host library's.
-static Role role_of_call(Stripper *stripper, const Item *call, int depth) {
-  Name *name = name_of(stripper->names, call->name);
-  if (is_marked_device(stripper, call->head)) return ROLE_ALWAYS;
-  return !name->macros.count || call->body.first || declares_host_code(stripper, name, depth) ? ROLE_HOST
-                                                                                              : ROLE_ALWAYS;
-}
-
-static Role role_of_statement(Stripper *stripper, const Item *item) {
-  Span head = item->head, specifiers = specifiers_of(item);
-  if (head.first == head.end) return ROLE_SUPPORT;
-  if (token_is_in(head.first, "using typedef namespace static_assert")) return ROLE_SUPPORT;
-  bool is_instantiation = token_is(head.first, "template") ||
-                          (token_is(head.first, "extern") && token_is(head.first + 1, "template"));
-  if (is_marked_device(stripper, specifiers))
-    return is_instantiation || mentions(stripper, specifiers, "__global__") ? ROLE_ALWAYS : ROLE_DEVICE;
-  if (is_instantiation) return ROLE_HOST;
-  if (mentions(stripper, specifiers, "constexpr concept")) return ROLE_SUPPORT;
-  if (token_is_in(head.first, "struct class union enum") && !item->parameters && head.end - head.first <= 3 &&
-      (head.end - head.first == 2 || token_is(head.first, "enum")))
-    return ROLE_SUPPORT;
-  // Device code can use a constant's value, but cannot index a constant array or follow a pointer.
-  bool is_constant =
-      mentions(stripper, specifiers, "const") && !span_find_outside_brackets(specifiers, "[ * & extern");
-  return is_constant && !(is_function_declaration(item) && !span_find(specifiers, "dim3")) ? ROLE_SUPPORT
-                                                                                           : ROLE_HOST;
-}
-
-static Role role_of(Stripper *stripper, const Item *item, int depth) {
-  // A missing semicolon or brace must not hide the kernel that follows.
-  if (span_find(item->whole, "__global__")) return ROLE_ALWAYS;
-  switch (item->kind) {
-  case ITEM_NAMESPACE: return ROLE_ALWAYS;
-  case ITEM_MACRO_CALL: return role_of_call(stripper, item, depth);
-  case ITEM_STATEMENT: return role_of_statement(stripper, item);
-  case ITEM_FUNCTION: break;
-
-  default:
-    return mentions(stripper, item->whole, "__global__") ? ROLE_ALWAYS
-           : is_marked_device(stripper, item->whole)     ? ROLE_DEVICE
-                                                         : ROLE_SUPPORT;
-  }
-  Span specifiers = specifiers_of(item);
-  if (mentions(stripper, specifiers, "__global__")) return ROLE_ALWAYS;
-  if (is_marked_device(stripper, specifiers)) return ROLE_DEVICE;
-  return mentions(stripper, specifiers, "constexpr consteval") ? ROLE_SUPPORT : ROLE_HOST;
-}
 
 // A macro that opens or closes a namespace has no semicolon, and so seems to be part of the next item.
 static bool is_bracket_macro(Stripper *stripper, const Token *token) {
@@ -167,13 +45,7 @@ static void drop(Stripper *stripper, SourceFile *file, Span span) {
 static void drop_host_members(Stripper *stripper, SourceFile *file, const Item *record) {
   FOR_EACH (member, record->members) {
     drop_host_members(stripper, file, member);
-    bool is_function =
-        member->kind == ITEM_FUNCTION || (member->kind == ITEM_STATEMENT && is_function_declaration(member) &&
-                                          !span_find(member->head, "default delete"));
-    Span specifiers = specifiers_of(member);
-    if (!is_function || is_marked_device(stripper, specifiers) ||
-        mentions(stripper, specifiers, "constexpr consteval __global__"))
-      continue;
+    if (!is_host_method(stripper->names, member)) continue;
     drop(stripper, file, member->whole);
     if (member->name) name_of(stripper->names, member->name)->is_host = true;
   }
@@ -184,7 +56,7 @@ static void drop_launchers_in_macro(Stripper *stripper, const Declaration *macro
   if (!span_find(macro->value, "__global__")) return;
   Items items = items_read(stripper->arena, macro->value);
   FOR_EACH (item, items)
-    if (item->kind == ITEM_FUNCTION && role_of(stripper, item, 1) == ROLE_HOST)
+    if (item->kind == ITEM_FUNCTION && role_of(stripper->names, item) == ROLE_HOST)
       drop(stripper, &stripper->source->files.items[macro->file], item->whole);
 }
 
@@ -332,8 +204,8 @@ static bool is_plain_kernel(Stripper *stripper, const Item *item) {
     return false;
   FOR_TOKENS (token, ((Span){item->head.first, item->name + 1}))
     if (token->in_directive || (token->kind == TOKEN_NAME &&
-                                mentions(stripper, (Span){token, token + 1},
-                                         "__launch_bounds__ __cluster_dims__ __maxnreg__ extern") &&
+                                names_mention(stripper->names, (Span){token, token + 1},
+                                              "__launch_bounds__ __cluster_dims__ __maxnreg__ extern") &&
                                 name_of(stripper->names, token)->macros.count))
       return false;
   return name_of(stripper->names, item->name)->parts.count == 1 &&
@@ -379,13 +251,6 @@ static void keep_what_is_needed(Stripper *stripper, Wanted wanted) {
   } while (stripper->unvisited.count);
 }
 
-// In a source with no host code, such text is a slip, and is left for the compiler to complain of.
-static bool is_garbled(Stripper *stripper, const Item *item) {
-  return item->kind == ITEM_MACRO_CALL || item->head.end - item->head.first < 2 ||
-         item->head.first->kind != TOKEN_NAME || !token_is(item->whole.end - 1, ";") ||
-         is_marked_device(stripper, item->whole);
-}
-
 // A macro with no semicolon, or an arm that is not read, joins what follows it to the item.
 static bool is_between_items(const Item *item, const Token *token) {
   return token->is_aside || !span_find((Span){item->whole.first, token}, "{ ( =") ||
@@ -426,8 +291,7 @@ void host_code_remove(Arena *arena, Source *source, Wanted wanted) {
   FOR_EACH (file, source->files) {
     if (file->is_fragment) continue;
     FOR_EACH (item, file->items) {
-      Part *part = arena_copy(arena, &(Part){item, file, role_of(&stripper, item, 0)}, sizeof(Part));
-
+      Part *part = arena_copy(arena, &(Part){item, file, role_of(&source->names, item)}, sizeof(Part));
       source->has_host_code |= part->role == ROLE_HOST && item->body.first;
       LIST_PUSH(arena, &stripper.parts, part);
       drop_host_members(&stripper, file, item);
@@ -435,7 +299,7 @@ void host_code_remove(Arena *arena, Source *source, Wanted wanted) {
   }
   source->has_host_code |= headers_are_for_host(source);
   FOR_EACH (part, stripper.parts) {
-    if (!source->has_host_code && (*part)->role == ROLE_HOST && is_garbled(&stripper, (*part)->item))
+    if (!source->has_host_code && (*part)->role == ROLE_HOST && is_garbled(&source->names, (*part)->item))
       (*part)->role = ROLE_ALWAYS;
     declare_part(&stripper, *part);
   }

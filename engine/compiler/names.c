@@ -24,3 +24,21 @@ Name *names_get(Names *names, const char *start, size_t length) {
 const Name *names_find(const Names *names, const char *name) {
   return names->count ? *slot_for(names, name, strlen(name)) : NULL;
 }
+
+static bool search(Names *names, Span span, const char *words, int depth) {
+  FOR_TOKENS (token, span) {
+    if (token->kind != TOKEN_NAME) continue;
+    if (token_is_in(token, words)) return true;
+    Name *name = name_of(names, token);
+    if (name->last_search == names->searches || depth == MOST_MACRO_DEPTH) continue;
+    name->last_search = names->searches;
+    FOR_EACH (macro, name->macros)
+      if (search(names, (*macro)->value, words, depth + 1)) return true;
+  }
+  return false;
+}
+
+bool names_mention(Names *names, Span span, const char *words) {
+  names->searches++;
+  return search(names, span, words, 0);
+}

@@ -3,6 +3,8 @@
 
 #include "engine/compiler/outline.h"
 
+enum { MOST_MACRO_DEPTH = 64 };
+
 typedef struct {
   const char *start;
   size_t length;
@@ -23,12 +25,15 @@ typedef struct {
   Arena *arena;
   Name **slots;
   size_t count, capacity;
+  unsigned searches;
 } Names;
 
 // Adds it if it is new. Its text must last.
 Name *names_get(Names *names, const char *start, size_t length);
 // NULL if it is not there.
 const Name *names_find(const Names *names, const char *name);
+// Whether the span has one of the words, itself or through the source's macros.
+bool names_mention(Names *names, Span span, const char *words);
 
 static inline Name *name_of(Names *names, const Token *token) {
   return names_get(names, token->start, (size_t)token->length);
