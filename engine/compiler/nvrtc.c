@@ -3,6 +3,7 @@
 #include "engine/base/files.h"
 #include "engine/base/library.h"
 #include "engine/base/toolkit.h"
+#include "engine/compiler/pch_heap.h"
 #include "engine/compiler/prelude.h"
 #include "engine/workers/scratch.h"
 
@@ -48,7 +49,7 @@ static bool load(Task *task) {
   // With a precompiled header, NVRTC opens a temporary file whose name can be guessed.
   const char *private_folder = directory_private(task->arena);
   if (private_folder) setenv("TMPDIR", private_folder, true);
-  setenv("NVRTC_PCH_HEAP_SIZE", "1073741824", true); // Only what is used takes memory.
+  pch_heap_reserve();
   library_preload_beside(task->arena, toolkit_find()->nvrtc, "libnvrtc-builtins.so.*");
   loaded = library_load(task, toolkit_find()->nvrtc, symbols, COUNT_OF(symbols));
   return loaded;
@@ -222,6 +223,7 @@ static bool precompile(Task *task, const void *request, void *reply) {
   if (pthread_create(&thread, NULL, compile_politely, &work) == 0) pthread_join(thread, NULL);
   precompiled.fd = work.build.ok ? open(path, O_RDONLY | O_CLOEXEC) : -1;
   precompiled.key = precompiled.fd < 0 ? 0 : prelude_of(arena, request).key;
+  if (precompiled.key) pch_heap_keep((size_t)lseek(precompiled.fd, 0, SEEK_END));
   scratch_close(&scratch);
   return true;
 }
