@@ -43,6 +43,12 @@ static bool has_code_in(ListingRows rows, LineRange range) {
   return false;
 }
 
+static bool has_lines(ListingRows rows) {
+  FOR_EACH (row, rows)
+    if (row->location.file) return true;
+  return false;
+}
+
 static void add_heading(Text *text, const Source *source, Location location, bool quotes) {
   Arena *arena = text->arena;
   if (!location.file) return text_add(text, "// (no line)\n");
@@ -98,6 +104,8 @@ bool show_code(Task *task, const Request *request, const Program *program, Kerne
     rows = listing_of_ptx(arena, source, &program->build, kernel->symbol);
   else if (!listing_of_sass(task, source, &program->build, kernel->symbol, &rows))
     return false;
+  if (range.file && !has_lines(rows))
+    return FAIL(task, "the compiler gave this code no source lines; leave out `lines`");
   Listing *listing = NEW(arena, Listing);
   *listing = (Listing){request->show, kernel->name};
   fill_listing(arena, source, rows, range, listing);

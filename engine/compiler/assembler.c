@@ -11,7 +11,7 @@ Unit assembler_unit(Arena *arena, const Source *source, Target target) {
   LIST_PUSH(arena, &unit.files, {"", source->files.items->text});
   LIST_PUSH(arena, &unit.options, str_printf(arena, "%s%s", TARGET_OPTION, target_name(arena, target)));
   LIST_PUSH(arena, &unit.options, "-v");
-  if (!ptx_is_for_debugging(source)) LIST_PUSH(arena, &unit.options, "-lineinfo");
+  if (!ptx_is_for_debugging(source)) unit_add_line_info(arena, &unit);
   FOR_EACH (option, source->flags.options) { // The others concern C++.
     if (str_starts(*option, PASSED_OPTION))
       strings_intern(arena, &unit.options, *option + strlen(PASSED_OPTION));

@@ -37,6 +37,13 @@ void unit_add_embedded(Arena *arena, Unit *unit, const char *prefix) {
     if (str_starts(file->path, prefix)) LIST_PUSH(arena, &unit->files, {file->path, file->text});
 }
 
+void unit_add_line_info(Arena *arena, Unit *unit) {
+  LIST_PUSH(arena, &unit->options, "-lineinfo");
+  // For sm_90, CUDA 11.8's assembler crashes or hangs on the lines of some inlined calls. The PTX keeps them.
+  if (toolkit_find()->version < 12000 && strings_find(unit->options, "-arch=sm_90") >= 0)
+    LIST_PUSH(arena, &unit->options, unit->is_ptx ? "-suppress-debug-info" : "-Xptxas=-suppress-debug-info");
+}
+
 const char *unit_target_advice(Task *task, const Unit *unit) {
   Target target;
   const char *problem = NULL;

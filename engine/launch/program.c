@@ -23,7 +23,7 @@ typedef struct {
 static Unit kernel_unit(Arena *arena, const Program *program, Strings names) {
   if (source_is_ptx(&program->source)) return assembler_unit(arena, &program->source, program->target);
   Unit unit = source_unit(arena, &program->source, program->target, RENDER_WHOLE);
-  if (strings_find(unit.options, "-G") < 0) LIST_PUSH(arena, &unit.options, "-lineinfo");
+  if (strings_find(unit.options, "-G") < 0) unit_add_line_info(arena, &unit);
   strings_intern(arena, &unit.options, "-Xptxas=-v");
   unit.names = names;
   return unit;

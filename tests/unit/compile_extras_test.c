@@ -69,6 +69,12 @@ TEST_TABLE(compile_refuses, refusals) {
   assert_contains(text_at(compile(TWO_KERNELS, row->arguments), "error"), row->message);
 }
 
+TEST(sass_has_lines_or_says_that_it_has_none) {
+  if (!toolkit_find()->nvdisasm) skip();
+  json_t *report = compile(TWO_KERNELS, "'target':'sm_90','show':'sass','lines':5");
+  assert_contains(dump(report), toolkit_find()->version < 12000 ? "leave out `lines`" : "BAR.SYNC");
+}
+
 TEST(several_targets_give_a_table) {
   const char *source = "__global__ void k(int *x) { int unused;\n__shared__ int s[__CUDA_ARCH__];\n"
                        "s[*x] = 1; __syncthreads();\n*x = __reduce_add_sync(~0u, s[1]); }";
