@@ -77,6 +77,15 @@ static void read_instantiation(Arena *arena, const char *line, Diagnostic *diagn
   LIST_PUSH(arena, &diagnostic->places, {path, number});
 }
 
+// Before CUDA 12 it has a line of its own: path(12): here, or (12): here
+static void read_old_instantiation(Arena *arena, const char *line, Diagnostic *diagnostic) {
+  const char *open = strrchr(line, '(');
+  if (!open || !str_ends(line, "): here") || !diagnostic->places.count) return;
+  const char *path =
+      open > line ? str_copy(arena, line, (size_t)(open - line)) : diagnostic->places.items->path;
+  LIST_PUSH(arena, &diagnostic->places, {path, (int)strtol(open + 1, NULL, 10)});
+}
+
 static void read_continuation(Arena *arena, const char *line, Diagnostic *diagnostic) {
   size_t indent = strspn(line, " ");
   if (str_equal(line + indent, "^")) {
@@ -123,6 +132,8 @@ Diagnostics diagnostics_read(Arena *arena, const Build *build) {
       LIST_PUSH(arena, &diagnostics, diagnostic);
     else if (**line == ' ' && diagnostics.count)
       read_continuation(arena, *line, LIST_LAST(diagnostics));
+    else if (diagnostics.count)
+      read_old_instantiation(arena, *line, LIST_LAST(diagnostics));
     has_error |= is_reported && diagnostic.is_error;
   }
   if (!build->ok && !has_error)

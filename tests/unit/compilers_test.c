@@ -98,6 +98,17 @@ TEST_TABLE(nvcc_error, faults) {
   assert_contains(first->message, row->message);
 }
 
+TEST(instantiations_are_read_as_cuda_11_writes_them) {
+  Build build = {.log = "/a (1)/f.h(3): error: static assertion failed\n"
+                        "          detected during:\n"
+                        "            instantiation of \"void f<N>() [with N=1]\" \n(4): here\n"
+                        "            instantiation of \"void g<N>() [with N=1]\" \n/a (1)/k.cu(2): here\n"};
+  Text places = {test_arena};
+  const Diagnostic *error = diagnostics_read(test_arena, &build).items;
+  FOR_EACH (place, error->places) text_item(&places, ", ", "%s:%d", place->path, place->line);
+  assert_string_equal(text_string(&places), "/a (1)/f.h:3, /a (1)/f.h:4, /a (1)/k.cu:2");
+}
+
 // The working directory of some process that was started with `word`, or NULL.
 static const char *folder_of_process_with(const char *word) {
   glob_t processes;
