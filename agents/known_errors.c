@@ -6,8 +6,8 @@ static const char HOST_CODE_FIX[] =
     "keep only device code in this file: mark helpers __device__, and leave main() and "
     "launches to the launch script";
 static const char STDINT_FIX[] = "#include <cstdint>";
-static const char SPELLING_FIX[] =
-    "check the spelling; a new instruction needs a toolkit as new (tcgen05 needs CUDA 12.8)";
+static const char SPELLING_FIX[] = "check the spelling; a new instruction needs a toolkit as new (wgmma and "
+                                   "TMA need CUDA 12.0, and tcgen05 12.8)";
 static const char SYNC_FIX[] = "since Volta these take a mask of lanes: __shfl_down_sync(0xffffffff, ...), "
                                "__ballot_sync, __any_sync, __all_sync";
 

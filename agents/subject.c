@@ -169,6 +169,9 @@ static bool choose_target(Subject *subject, bool needs_gpu) {
   subject->target_is_open = !given;
   subject->suffix_is_open = !given || is_product;
   if (source_is_ptx(&subject->program.source)) return follow_ptx_target(subject, needs_gpu);
+  // An #if may keep the instruction from a toolkit that lacks it.
+  if (target_toolkit_problem(task->arena, (Target){target->capability, 'a'}, toolkit_find()->version))
+    return true;
   // Looking for it now saves a compile that would fail.
   for (size_t i = 0; subject->suffix_is_open && !target->suffix && i < COUNT_OF(exclusive); i++)
     if (has_instruction(task->arena, i, target->capability) &&

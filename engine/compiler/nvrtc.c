@@ -190,6 +190,7 @@ static bool compile(Task *task, const void *request, void *reply) {
   if (result != NVRTC_ERROR_INVALID_OPTION)
     return FAIL_AS(task, FAILURE_ENVIRONMENT, "NVRTC failed with %s. %s", nvrtc.nvrtcGetErrorString(result),
                    log);
+  if (strstr(log, "--std")) return FAIL(task, "C++20 needs CUDA 12.0 or later; send -std=c++17 in `flags`");
   return strstr(log, "-arch") ? refuse_target(task, unit, &compiler) : FAIL(task, "%s", log);
 }
 
