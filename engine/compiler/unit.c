@@ -40,7 +40,8 @@ void unit_add_embedded(Arena *arena, Unit *unit, const char *prefix) {
 void unit_add_line_info(Arena *arena, Unit *unit) {
   LIST_PUSH(arena, &unit->options, "-lineinfo");
   // For sm_90, CUDA 11.8's assembler crashes or hangs on the lines of some inlined calls. The PTX keeps them.
-  if (toolkit_find()->version < 12000 && strings_find(unit->options, "-arch=sm_90") >= 0)
+  bool may_inline = !unit->is_ptx || strstr(unit->files.items->text, "inlined_at");
+  if (may_inline && toolkit_find()->version < 12000 && strings_find(unit->options, "-arch=sm_90") >= 0)
     LIST_PUSH(arena, &unit->options, unit->is_ptx ? "-suppress-debug-info" : "-Xptxas=-suppress-debug-info");
 }
 
