@@ -10,6 +10,7 @@ static const struct {
              {"libraries/groups"}};
 
 TEST_TABLE(a_kernel_passes_optimised_and_with_debug_code, cases) {
+  if (str_ends(row->name, "groups")) skip_before_cuda(12000); // It has tiles of more than a warp.
   assert_at(call("cuda_run", FORMAT("'file': 'tests/cases/%s.cu'", row->name)), "verdict", "pass");
   assert_at(call("cuda_run", FORMAT("'file': 'tests/cases/%s.cu', 'flags': ['-G']", row->name)), "verdict",
             "pass");

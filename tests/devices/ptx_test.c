@@ -81,7 +81,7 @@ TEST(old_ptx_has_the_limits_of_the_target_that_runs_it) {
 }
 
 TEST(ptx_variables_are_filled_by_their_symbols) {
-  const char *source = ".version 8.0\n.target sm_75\n.address_size 64\n.global .align 4 .u32 total[2];\n"
+  const char *source = ".version 7.0\n.target sm_75\n.address_size 64\n.global .align 4 .u32 total[2];\n"
                        ".visible .entry k() { red.global.add.u32 [total+4], 1; ret; }\n";
   assert_at(call_on("cuda_run", source,
                     "extern int total[2] = 5; k<<<1, 32>>>(); expect total[i] = 5 + 32 * i;", ""),

@@ -1,10 +1,11 @@
 // The sample kernels, on the emulator.
+#include "engine/base/toolkit.h"
 #include "tests/support/call.h"
 
 #include <glob.h>
 
 static void require_pass(const char *file, const char *set) {
-  static const char *const products[] = {"H100", "B200"};
+  const char *const products[] = {"H100", toolkit_find()->version >= 12080 ? "B200" : "A100"};
   for (size_t i = 0; i < COUNT_OF(products); i++) {
     json_t *report =
         call("cuda_run", FORMAT("'file': '%s', 'target': '%s', 'set': {%s}", file, products[i], set));

@@ -73,6 +73,7 @@ TEST(script_saves_nothing_that_is_unknown) {
 }
 
 TEST(script_says_that_clusters_and_tensor_maps_need_a_gpu) {
+  skip_before_cuda(12000);
   const char *launches[] = {"by_address<<<2, 256, 0, cluster(2)>>>(y, nullptr, 0, 0);",
                             "by_value<<<1, 256>>>(y, tensor_map(y, box(8, 32)), 0, 0);",
                             "auto map = tensor_map(y, box(8, 32)); by_address<<<1, 256>>>(y, &map, 0, 0);",

@@ -215,6 +215,7 @@ static const struct {
 };
 
 TEST_TABLE(known_error, fixes) {
+  if (strstr(row->source, "wgmma")) skip_before_cuda(12000);
   if (strstr(row->source, "wmma::")) skip_before_cuda(12080); // Earlier messages do not name the type.
   json_t *finding = finding_of(compile(row->source, FORMAT("'target':'%s'", row->target)), "compile-error");
   require(strstr(text_at(finding, "fix"), row->fix), "%s", dump(finding));

@@ -43,6 +43,7 @@ static const struct {
 };
 
 TEST_TABLE(compile_error, errors) {
+  if (strstr(row->source, "wgmma")) skip_before_cuda(12000);
   json_t *report = compile(row->source, ""), *finding = finding_of(report, "compile-error");
   assert_at(report, "verdict", "fail");
   assert_at(finding, "file", "source.cu");
@@ -156,7 +157,7 @@ static const struct {
 };
 
 TEST_TABLE(compile_target, targets) {
-  skip_before_cuda(str_starts(row->target, "sm_10") ? 12080 : 12000);
+  if (!str_starts(row->target, "sm_8")) skip_before_cuda(str_starts(row->target, "sm_10") ? 12080 : 12000);
   json_t *report = call_on("cuda_compile", row->source, NULL, row->arguments);
   assert_at(report, "target", row->target);
   assert_at(report, "verdict", row->verdict);

@@ -60,7 +60,7 @@ static const struct {
 } lacks[] = {
     {"no device", "MOCK_INIT=100 CUDA_VISIBLE_DEVICES=", "no GPU;", "CUDA_VISIBLE_DEVICES is set"},
     {"a driver that was updated", "MOCK_INIT=803", "no GPU;", "reboot"},
-    {"an old driver", "MOCK_CUDA=11080", "run on the emulator", "update the driver"},
+    {"an old driver", "MOCK_CUDA=10020", "run on the emulator", "update the driver"},
     {"an old GPU beside newer ones", "MOCK_FIRST=0", "3 GPUs; kernels can be compiled and run",
      "GPU 0, which is sm_37"},
     {"GPUs that do not open", "MOCK_CONTEXT=46", "run on the emulator", "cuDevicePrimaryCtxRetain failed"},
@@ -68,6 +68,7 @@ static const struct {
 };
 
 TEST_TABLE(gpu_list_advises_on, lacks) {
+  if (strstr(row->advice, "sm_37")) skip_before_cuda(12000); // Until then it is not too old.
   json_t *report = call_with_mock(row->environment, "cuda_gpu_list", json("{}"));
   assert_at(report, "verdict", "pass");
   assert_contains(text_at(report, "summary"), row->summary);
@@ -115,6 +116,7 @@ static const struct {
 };
 
 TEST_TABLE(gpu_choice, choices) {
+  if (strstr(row->arguments, "WGMMA")) skip_before_cuda(12000);
   json_t *arguments = json(row->arguments);
   json_object_set_new(
       arguments, "source",

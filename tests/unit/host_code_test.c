@@ -1,4 +1,5 @@
 // Files as people write them: with host code, and headers that NVRTC cannot take.
+#include "engine/base/toolkit.h"
 #include "engine/compiler/nvcc.h"
 #include "tests/support/call.h"
 #include "tests/support/client.h"
@@ -138,7 +139,9 @@ static const struct {
 TEST_TABLE(nvrtc_compiles, files) {
   json_t *report = call_on("cuda_compile", row->source, NULL, "");
   assert_string_equal(kernels_of(report), row->kernels);
-  assert_false(has_finding(report, "compiler"));
+  // An early CUB includes the standard library, and so goes through nvcc.
+  if (toolkit_find()->version >= 12080 || !strstr(row->source, "cub::"))
+    assert_false(has_finding(report, "compiler"));
   assert_at(report, "verdict", "pass");
 }
 

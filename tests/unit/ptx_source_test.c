@@ -5,7 +5,8 @@
 #include "tests/unit/planning.h"
 
 #define BY_HAND "tests/cases/ptx/by_hand.ptx"
-#define FOR(target) ".version 8.0\n.target " target "\n.address_size 64\n"
+#define HEAD(version, target) ".version " version "\n.target " target "\n.address_size 64\n"
+#define FOR(target) HEAD("7.8", target)
 #define NOTHING ".entry k() { ret; }\n"
 
 TEST(ptx_lists_its_kernels) {
@@ -46,14 +47,14 @@ static const struct {
   const char *name, *text, *arguments, *target;
 } targets[] = {
     {"an older one", FOR("sm_75") NOTHING, "", "sm_100"},
-    {"a newer one", ".version 8.7\n.target sm_120\n.address_size 64\n" NOTHING, "", "sm_120"},
-    {"a suffix", FOR("sm_90a") NOTHING, "", "sm_90a"},
-    {"a suffix and a product", FOR("sm_90a") NOTHING, ", 'target': 'H100'", "sm_90a"},
+    {"a newer one", HEAD("8.7", "sm_120") NOTHING, "", "sm_120"},
+    {"a suffix", HEAD("8.0", "sm_90a") NOTHING, "", "sm_90a"},
+    {"a suffix and a product", HEAD("8.0", "sm_90a") NOTHING, ", 'target': 'H100'", "sm_90a"},
     {"a chosen one", FOR("sm_75") NOTHING, ", 'target': 'sm_86'", "sm_86"},
 };
 
 TEST_TABLE(the_target_can_run_the_ptx, targets) {
-  skip_before_cuda(12080); // The default target is then sm_100.
+  if (str_equal(row->target, "sm_100")) skip_before_cuda(12080); // It is the default from then on.
   json_t *report =
       call_on("cuda_run", row->text, "k<<<1, 1>>>();", FORMAT("'device': 'emulator'%s", row->arguments));
   assert_at(report, "verdict", "pass");
