@@ -35,31 +35,39 @@ bool process_run(Task *task, const char *const *arguments, const char **output) 
   return process_run_in(task, NULL, 0, arguments, output);
 }
 
-bool process_run_in(Task *task, const char *folder, pid_t group, const char *const *arguments,
-                    const char **output) {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC)) return FAIL_AS(task, FAILURE_ENVIRONMENT, "cannot run %s: %m", *arguments);
+bool process_start(Task *task, const char *folder, pid_t group, const char *const *arguments, int input,
+                   int output, pid_t *pid) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+  if (input < 0)
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  else
+    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
   posix_spawn_file_actions_addchdir_np(&actions, folder ? folder : "/");
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, group ? POSIX_SPAWN_SETPGROUP : 0);
   posix_spawnattr_setpgroup(&attributes, group);
-  pid_t pid;
-  int error = posix_spawn(&pid, *arguments, &actions, &attributes, (char *const *)arguments,
+  int error = posix_spawn(pid, *arguments, &actions, &attributes, (char *const *)arguments,
                           folder ? environment_for(task->arena, folder) : environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
+  return !error || FAIL_AS(task, FAILURE_ENVIRONMENT, "cannot run %s: %s", *arguments, strerror(error));
+}
+
+bool process_run_in(Task *task, const char *folder, pid_t group, const char *const *arguments,
+                    const char **output) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC)) return FAIL_AS(task, FAILURE_ENVIRONMENT, "cannot run %s: %m", *arguments);
+  pid_t pid;
+  bool started = process_start(task, folder, group, arguments, -1, ends[1], &pid);
   close(ends[1]);
   Text text = {task->arena};
-  bool ok = error ? FAIL_AS(task, FAILURE_ENVIRONMENT, "cannot run %s: %s", *arguments, strerror(error))
-                  : read_all(task, ends[0], &text);
+  bool ok = started && read_all(task, ends[0], &text);
   close(ends[0]);
-  if (!error) kill(pid, SIGKILL), waitpid(pid, NULL, 0);
+  if (started) kill(pid, SIGKILL), waitpid(pid, NULL, 0);
   *output = text_string(&text);
   return ok;
 }

@@ -33,6 +33,14 @@ static const char *find_nvdisasm(const char *root) {
   return path ? path : first_match(BUILD_DEPENDENCIES, "nvdisasm/bin/nvdisasm");
 }
 
+// It works on any toolkit's code, but some need a newer one for their driver.
+static const char *find_sanitizer(const char *root) {
+  const char *chosen = getenv("CUDA_MCP_SANITIZER");
+  if (chosen) return path_real(&arena, chosen);
+  const char *path = first_match(root, "bin/compute-sanitizer");
+  return path ? path : path_of_program(&arena, "compute-sanitizer");
+}
+
 // From libnvrtc-builtins.so.12.9, since the name of NVRTC's own file stood still through 11.x.
 static int version_of(const char *nvrtc) {
   const char *builtins = first_match(path_directory(&arena, nvrtc), "libnvrtc-builtins.so.*.*");
@@ -57,6 +65,7 @@ static bool try_root(const char *root) {
                       .nvcc = first_match(root, "bin/nvcc"),
                       .fatbinary = first_match(root, "bin/fatbinary"),
                       .nvdisasm = find_nvdisasm(root),
+                      .sanitizer = find_sanitizer(root),
                       .has_host_compiler = getenv("NVCC_CCBIN") || path_of_program(&arena, "g++"),
                       .version = version_of(nvrtc),
                       .identity = str_printf(&arena, "%s %ld %ld", nvrtc, status.st_size, status.st_mtime)};

@@ -47,6 +47,8 @@ typedef struct {
   size_t guard_bytes;       // How much the runner should watch on each side of a buffer.
   uint32_t resident_blocks; // Of ENGINE_BLOCK_THREADS each, to fill the device.
 
+  bool leaves_unwritten; // A buffer with no contents gets no poison either, for a tool that tracks writes.
+
   // An isolated region has no other within reach of a 32-bit index.
   bool (*allocate)(Task *task, size_t bytes, bool isolated, Region *region);
   void (*release)(Region region);

@@ -237,6 +237,7 @@ bool problem_keep_contents(Task *task, const ResidentProblem *resident) {
 
 bool problem_reset_buffer(Task *task, const ResidentProblem *resident, size_t buffer) {
   const ResidentBuffer *regions = &resident->buffers[buffer];
+  if (resident->machine->leaves_unwritten && !regions->has_contents) return true;
   return resident->machine->copy(task, regions->working.start, regions->initial.start,
                                  regions->working.bytes);
 }

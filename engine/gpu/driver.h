@@ -17,6 +17,7 @@
   X(cuDeviceGetAttribute, true)                                                                              \
   X(cuDeviceTotalMem, true)                                                                                  \
   X(cuDevicePrimaryCtxRetain, true)                                                                          \
+  X(cuDevicePrimaryCtxRelease, true)                                                                         \
   X(cuCtxSetCurrent, true)                                                                                   \
   X(cuCtxSynchronize, true)                                                                                  \
   X(cuMemGetInfo, true)                                                                                      \

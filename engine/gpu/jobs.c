@@ -1,7 +1,9 @@
 #include "engine/gpu/jobs.h"
 
+#include "engine/gpu/machine.h"
 #include "engine/gpu/measure.h"
 #include "engine/gpu/session.h"
+#include "engine/workers/worker.h"
 
 static bool leave(bool ok) {
   session_leave();
@@ -33,6 +35,21 @@ static bool run_plan(Task *task, const void *request, void *reply) {
   return session_enter(task, SHARE_GPU) && leave(runner_run(task, &session.runner, request, reply));
 }
 
+static bool run_sanitized(Task *task, const void *request, void *reply) {
+  static Machine bare;
+  const SanitizedRequest *wanted = request;
+  SanitizedRun *run = reply;
+  ResidentProblem *problem = &session.runner.problem;
+  worker_retire();
+  if (!session_open(task, wanted->gpu)) return false;
+  bare = gpu_bare_machine(problem->machine, wanted->leaves_unwritten);
+  problem->machine = &bare;
+  if (!run_plan(task, &wanted->run, &run->evidence)) *run = (SanitizedRun){task_take_failure(task)};
+  for (int i = 0; i < (int)problem->buffer_count; i++) run->buffers[i] = problem_buffer_address(problem, i);
+  driver.cuDevicePrimaryCtxRelease(session.device); // The tools report some things only then.
+  return true;
+}
+
 static bool time_plan(Task *task, const void *request, void *reply) {
   (void)request;
   return session_enter(task, HAVE_GPU_ALONE) && leave(gpu_time(task, reply));
@@ -52,6 +69,22 @@ static bool sample_stalls(Task *task, const void *request, void *reply) {
 static void index_codec(Wire *wire, void *value) { WIRE(wire, *(int *)value); }
 static void focus_codec(Wire *wire, void *value) { WIRE(wire, *(Focus *)value); }
 
+static void sanitized_request_codec(Wire *wire, void *value) {
+  SanitizedRequest *request = value;
+  WIRE(wire, request->gpu);
+  WIRE(wire, request->leaves_unwritten);
+  run_request_codec(wire, &request->run);
+}
+
+static void sanitized_run_codec(Wire *wire, void *value) {
+  SanitizedRun *run = value;
+  failure_codec(wire, &run->failure);
+  run_evidence_codec(wire, &run->evidence);
+  WIRE(wire, run->buffers);
+}
+
+const Job gpu_sanitized_job = {"sanitized run",          sanitized_request_codec, sanitized_run_codec,
+                               sizeof(SanitizedRequest), sizeof(SanitizedRun),    run_sanitized};
 const Job gpu_inventory_job = {"inventory",          NULL,          gpu_inventory_codec, 0,
                                sizeof(GpuInventory), take_inventory};
 const Job gpu_usage_job = {"usage",          gpu_inventory_codec, gpu_usage_codec, sizeof(GpuInventory),

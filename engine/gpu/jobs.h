@@ -1,6 +1,7 @@
 // The jobs of a GPU worker.
 #pragma once
 
+#include "engine/device/runner.h"
 #include "engine/workers/job.h"
 
 typedef struct {
@@ -8,6 +9,19 @@ typedef struct {
   double launch_us;
 } Focus;
 
+typedef struct {
+  int gpu;
+  bool leaves_unwritten;
+  RunRequest run;
+} SanitizedRequest;
+
+typedef struct {
+  Failure failure; // Why the plan could not be run; then there is no evidence.
+  RunEvidence evidence;
+  Address buffers[MOST_BUFFERS];
+} SanitizedRun;
+
+extern const Job gpu_sanitized_job;      // SanitizedRequest to SanitizedRun. It is its worker's only job.
 extern const Job gpu_inventory_job;      // Nothing to GpuInventory.
 extern const Job gpu_usage_job;          // GpuInventory to GpuUsage.
 extern const Job gpu_open_job;           // The GPU's index, an int, to nothing. The rest need it first.

@@ -43,13 +43,22 @@ static CUresult map_isolated(Region *region) {
   return result == CUDA_SUCCESS ? driver.cuMemSetAccess(region->start, region->bytes, &access, 1) : result;
 }
 
-static bool allocate(Task *task, size_t bytes, bool isolated, Region *region) {
-  isolated &= granule_bytes != 0;
-  Region made = {.bytes = roundup(bytes, isolated ? granule_bytes : 4), .isolated = isolated};
-  CUresult result = isolated ? map_isolated(&made) : driver.cuMemAlloc(&made.start, made.bytes);
+static bool obtain(Task *task, Region made, Region *region) {
+  CUresult result = made.isolated ? map_isolated(&made) : driver.cuMemAlloc(&made.start, made.bytes);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) return refuse_memory(task, made.bytes);
   if (result == CUDA_SUCCESS) *region = made;
   return driver_check(task, result, "allocating memory");
+}
+
+static bool allocate(Task *task, size_t bytes, bool isolated, Region *region) {
+  isolated &= granule_bytes != 0;
+  return obtain(task, (Region){.bytes = roundup(bytes, isolated ? granule_bytes : 4), .isolated = isolated},
+                region);
+}
+
+static bool allocate_exactly(Task *task, size_t bytes, bool isolated, Region *region) {
+  (void)isolated;
+  return obtain(task, (Region){.bytes = MAX(bytes, 1)}, region);
 }
 
 static void release(Region region) {
@@ -346,4 +355,10 @@ const Machine *gpu_machine(Task *task, const Gpu *gpu, CUdevice device) {
   if (capture(STDOUT_FILENO) && capture(STDERR_FILENO)) return &machine;
   task_record_failure(task, FAILURE_ENVIRONMENT, "cannot capture what kernels print: %m");
   return NULL;
+}
+
+Machine gpu_bare_machine(const Machine *machine, bool leaves_unwritten) {
+  Machine bare = *machine;
+  bare.guard_bytes = 0, bare.allocate = allocate_exactly, bare.leaves_unwritten = leaves_unwritten;
+  return bare;
 }

@@ -1,5 +1,7 @@
 #include "engine/workers/pool.h"
 
+#include "engine/base/process.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -46,12 +48,14 @@ static Waiter *waiters; // Oldest first.
 static const char *const kind_names[] = {
     [WORKER_COMPILER] = "compiler", [WORKER_GPU] = "gpu", [WORKER_EMULATOR] = "emulator"};
 
+static bool connect_ends(Task *task, int ends[2]) {
+  return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ||
+         FAIL_AS(task, FAILURE_ENVIRONMENT, "cannot start a worker: %m");
+}
+
 static Worker *spawn(Task *task, WorkerRole role) {
   int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
-    task_record_failure(task, FAILURE_ENVIRONMENT, "cannot start a worker: %m");
-    return NULL;
-  }
+  if (!connect_ends(task, ends)) return NULL;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
@@ -324,3 +328,28 @@ void workers_stop_idle(double idle_for_s) {
   remove_idle(clock_now_s() - idle_for_s);
   pthread_mutex_unlock(&lock);
 }
+
+Worker *worker_start_wrapped(Task *task, const Scratch *scratch, Strings wrapper, const char *log) {
+  Arena *arena = task->arena;
+  Strings words = {0};
+  FOR_EACH (word, wrapper) LIST_PUSH(arena, &words, *word);
+  strings_add_words(arena, &words, str_printf(arena, "/proc/%d/exe worker wrapped", getpid()));
+  LIST_PUSH(arena, &words, NULL);
+  int ends[2];
+  if (!connect_ends(task, ends)) return NULL;
+  Worker started = {.role = {WORKER_GPU}, .socket = ends[0]};
+  int output = open(scratch_path(arena, scratch, log), O_CREAT | O_WRONLY | O_APPEND | O_CLOEXEC, 0600);
+  Worker *worker = output < 0 ? NULL : malloc(sizeof *worker);
+  bool ok = worker ? process_start(task, scratch->folder, scratch->janitor, words.items, ends[1], output,
+                                   &started.pid)
+                   : FAIL_AS(task, FAILURE_ENVIRONMENT, "cannot start a worker: %m");
+  close(ends[1]), close(output);
+  if (ok) return *worker = started, worker;
+  close(ends[0]), free(worker);
+  return NULL;
+}
+
+// The wrapper holds the socket too, as its own standard input.
+bool worker_await_end(Task *task, const Worker *worker) { return task_wait(task, worker->socket, POLLRDHUP); }
+
+void worker_dismiss(Worker *worker) { destroy(worker); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/workers/job.h"
+#include "engine/workers/scratch.h"
 
 typedef enum { WORKER_COMPILER, WORKER_GPU, WORKER_EMULATOR } WorkerKind;
 
@@ -34,3 +35,10 @@ void workers_prepare(WorkerRole role, const Job *job, const void *request);
 // An idle worker that has been prepared, or NULL. Pair it with worker_release.
 Worker *worker_acquire_prepared(Task *task, WorkerRole role);
 void workers_stop_idle(double idle_for_s);
+
+// A GPU worker for one job, outside the pool, that the program `wrapper` starts in the scratch folder. What
+// that prints goes to the folder's file `log`. End it with worker_dismiss.
+Worker *worker_start_wrapped(Task *task, const Scratch *scratch, Strings wrapper, const char *log);
+// Waits for a worker that has retired, and for its wrapper, to end by themselves.
+bool worker_await_end(Task *task, const Worker *worker);
+void worker_dismiss(Worker *worker);

@@ -10,6 +10,7 @@
 #include <math.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -17,7 +18,7 @@
 static const Job *const jobs[] = {
     &nvrtc_compile_job, &nvrtc_describe_job, &nvrtc_precompile_job,   &nvcc_compile_job, &gpu_inventory_job,
     &gpu_usage_job,     &gpu_open_job,       &gpu_counter_access_job, &gpu_run_job,      &gpu_time_job,
-    &gpu_counters_job,  &gpu_stalls_job,     &emulator_run_job};
+    &gpu_counters_job,  &gpu_stalls_job,     &gpu_sanitized_job,      &emulator_run_job};
 
 // AddressSanitizer maps terabytes of shadow memory, which count towards the limit.
 #ifdef __SANITIZE_ADDRESS__
@@ -85,5 +86,7 @@ _Noreturn void worker_main(const char *kind) {
     serving = serve_one(&arena);
     arena_free(&arena);
   }
+  // compute-sanitizer sends its last records from an exit handler.
+  if (str_equal(kind, "wrapped")) exit(0);
   _exit(0); // The driver's exit handlers are slow, and hang after some faults.
 }

@@ -1,44 +1,8 @@
 // cuda_gpu_list and the choice of a GPU, in a server whose driver is tests/unit/mock/driver.c.
-#include "engine/base/toolkit.h"
-#include "engine/gpu/driver.h"
 #include "tests/support/call.h"
-#include "tests/support/client.h"
+#include "tests/unit/mock_gpu.h"
 
 #include <sys/stat.h>
-
-// The functions that the mock does not define answer "not supported".
-#define UNSUPPORTED(name, required)                                                                          \
-  "int __attribute__((weak)) " LIBRARY_SYMBOL_TEXT(name) "() { return 801; }\n"
-#define NVML_READINGS(X)                                                                                     \
-  X(nvmlDeviceGetMemoryInfo, )                                                                               \
-  X(nvmlDeviceGetUtilizationRates, )                                                                         \
-  X(nvmlDeviceGetClockInfo, ) X(nvmlDeviceGetPowerUsage, ) X(nvmlDeviceGetEnforcedPowerLimit, )
-
-static Client start_with_mock(const char *environment) {
-  static bool is_built;
-  const char *folder = scratch_file("driver", NULL);
-  if (!is_built) {
-    int status;
-    const char *rest =
-        scratch_file("driver/rest.c", DRIVER_FUNCTIONS(UNSUPPORTED) NVML_READINGS(UNSUPPORTED));
-    const char *output =
-        shell(FORMAT("cc -shared -fPIC -I'%s' tests/unit/mock/driver.c %s -o %s/libcuda.so.1 && "
-                     "ln -s libcuda.so.1 %s/libnvidia-ml.so.1",
-                     toolkit_find()->include, rest, folder, folder),
-              &status);
-    require(status == 0, "%s", output);
-    is_built = true;
-  }
-  return client_start(FORMAT("LD_LIBRARY_PATH=%s %s", folder, environment), "");
-}
-
-static json_t *call_with_mock(const char *environment, const char *tool, json_t *arguments) {
-  Client client = start_with_mock(environment);
-  client_send_call(&client, 1, tool, arguments);
-  json_t *result = at(client_receive(&client), "result");
-  client_finish(&client);
-  return at(result, at(result, "structuredContent") ? "structuredContent" : "content.0");
-}
 
 TEST(gpu_list_shows_different_models) {
   json_t *report = call_with_mock("", "cuda_gpu_list", json("{}"));
