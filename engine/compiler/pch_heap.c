@@ -45,6 +45,7 @@ static bool read_in_place(char *address, size_t size, int fd, off_t offset) {
 }
 
 // The C library's own is reached by its other name, mmap64.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): mman.h abbreviates.
 void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset) {
   bool replaces = heap.is_reserved && protection == (PROT_READ | PROT_WRITE) &&
                   (flags & ~MAP_ANONYMOUS) == (MAP_PRIVATE | MAP_FIXED);
