@@ -11,10 +11,12 @@ static const char SPELLING_FIX[] = "check the spelling; a new instruction needs 
 static const char SYNC_FIX[] = "since Volta these take a mask of lanes: __shfl_down_sync(0xffffffff, ...), "
                                "__ballot_sync, __any_sync, __all_sync";
 
-// Shell patterns for a part of the message. The first that fits is taken.
-static const struct {
+// A shell pattern for a part of the message. The first that fits is taken.
+typedef struct {
   const char *pattern, *fix;
-} known_errors[] = {
+} KnownError;
+
+static const KnownError known_errors[] = {
     {"host functions are not allowed", HOST_CODE_FIX},
     {"host variables are not allowed", HOST_CODE_FIX},
     {"calling a __host__ function", "mark the function __device__, or __host__ __device__"},
@@ -96,14 +98,81 @@ static const struct {
     {"cannot find -l", "install that library"},
 };
 
+// These come from a build of the user's own, or have another cure there.
+static const KnownError build_errors[] = {
+    {"Unsupported gpu architecture",
+     "this nvcc does not know that GPU. Blackwell needs CUDA 12.8 or later, and CUDA 13 has nothing before "
+     "sm_75; `nvcc --list-gpu-arch` lists those it knows. PyTorch takes them from TORCH_CUDA_ARCH_LIST"},
+    {"is not defined for option 'gpu-",
+     "ptxas is older than the target: look for an old toolkit earlier on PATH"},
+    {"unsupported GNU version", "give nvcc an older g++ with -ccbin, or use a newer toolkit"},
+    {"Cannot find compiler 'cl.exe'",
+     "run nvcc from Visual Studio's developer prompt, or name cl.exe's folder with -ccbin"},
+    {"Unknown option", "pass the host compiler's options through -Xcompiler, as in -Xcompiler -fPIC"},
+    {"cuda*.h: No such file",
+     "compile the file with nvcc, or give the host compiler the toolkit's include folder with -I"},
+    {"Undefined reference to '",
+     "device code uses a function or variable that no object defines: compile every file with -rdc=true and "
+     "link them all; a template's body must be in its header"},
+    {"Unresolved extern function",
+     "the __device__ function is in another file: compile both with -rdc=true, or move its body to a header"},
+    {"Multiple definition of '",
+     "a header defines it for every file that includes it: mark it inline or static"},
+    {"undefined reference to ?__cudaRegisterLinkedBinary",
+     "objects made with -rdc=true need a device link: link with nvcc, or add the object from nvcc -dlink"},
+    {"undefined reference to ?cublas", "link with -lcublas, after the objects"},
+    {"undefined reference to ?cu[A-Z]", "that is the driver's API: link with -lcuda, after the objects"},
+    {"undefined reference to *cuda[A-Z]", "link with nvcc, or with -lcudart after the objects"},
+    {"undefined reference to", "link the object or library that defines it. A template needs its body in the "
+                               "header, and `extern \"C\"` must be on both sides or neither"},
+    {"cannot find -lcuda", "give the toolkit's lib64 with -L; libcuda itself comes with the driver, and has "
+                           "a stand-in for linking in lib64/stubs"},
+    {"expected primary-expression before *<",
+     "the host compiler was given a <<<...>>> launch: name the file .cu, and compile it with nvcc"},
+    {"calling a __device__ function*from a __host__",
+     "call it from a kernel, or mark it __host__ __device__"},
+    {"calling a constexpr __host__ function",
+     "compile with --expt-relaxed-constexpr, or use its twin in cuda::std"},
+    {"requires separate compilation mode", "a launch from device code needs -rdc=true"},
+    {"call must be configured", "a kernel is launched, not called: kernel<<<blocks, threads>>>(arguments)"},
+    {"function call cannot be configured", "only a __global__ function can be launched"},
+    {"--extended-lambda", "compile with --extended-lambda"},
+};
+
+// cuda_compile's findings leave these to the compiler's own words.
+static const KnownError plain_errors[] = {
+    {"identifier \"*\" is undefined",
+     "check its spelling and scope, that its header is included, and that the target has it"},
+    {"expected a \"*\"", "look at the end of the line before, and at the brackets; a name that is not a type "
+                         "here reads the same way"},
+    {"is incompatible with parameter of type",
+     "compare the argument with the parameter's type, const and pointer depth included"},
+    {"no instance of *matches the argument list", "compare the arguments' types with each overload's; a "
+                                                  "template argument that cannot be deduced must be given"},
+    {"\" has no member", "check its spelling, and that the header, the C++ standard and the target have it"},
+    {"too * arguments in function call", "compare the call with the declaration"},
+};
+
+static const char *fix_from(Arena *arena, const KnownError *known, size_t count, const char *message) {
+  for (size_t i = 0; i < count; i++)
+    if (fnmatch(str_printf(arena, "*%s*", known[i].pattern), message, 0) == 0) return known[i].fix;
+  return NULL;
+}
+
 const char *known_error_fix(Arena *arena, const char *message) {
   static const char REQUIRES[] = "requires .target ";
   const char *target = strstr(message, REQUIRES);
   if (target)
     return str_printf(arena, "send a `target` of %.*s or later, or put the code under #if __CUDA_ARCH__",
                       (int)strcspn(target + strlen(REQUIRES), " "), target + strlen(REQUIRES));
-  for (size_t i = 0; i < COUNT_OF(known_errors); i++)
-    if (fnmatch(str_printf(arena, "*%s*", known_errors[i].pattern), message, 0) == 0)
-      return known_errors[i].fix;
-  return NULL;
+  return fix_from(arena, known_errors, COUNT_OF(known_errors), message);
+}
+
+const char *known_build_error_fix(Arena *arena, const char *message) {
+  const char *fix = fix_from(arena, build_errors, COUNT_OF(build_errors), message);
+  if (fix) return fix;
+  if (!(fix = known_error_fix(arena, message)))
+    return fix_from(arena, plain_errors, COUNT_OF(plain_errors), message);
+  return strstr(fix, "`target`") ? str_printf(arena, "%s. In your own build, `target` is nvcc's -arch", fix)
+                                 : fix;
 }

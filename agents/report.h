@@ -38,6 +38,7 @@ typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
   X(ASSERTION, "assertion")                                                                                  \
   X(TIMEOUT, "timeout")                                                                                      \
   X(CRASH, "crash")                                                                                          \
+  X(API_ERROR, "api-error")                                                                                  \
   X(ENVIRONMENT, "environment")                                                                              \
   X(UNCOALESCED, "uncoalesced")                                                                              \
   X(BANK_CONFLICT, "bank-conflict")                                                                          \

@@ -40,6 +40,8 @@ static bool load_script(Subject *subject) {
   return !program->has_script || script_parse(subject->task, &program->script);
 }
 
+bool subject_load(Subject *subject) { return load_source(subject) && load_script(subject); }
+
 static bool script_mentions(const Program *program, Arena *arena, const char *name) {
   Tokens tokens = lex(arena, program->has_script ? program->script.text : "", 1, 1).tokens;
   return span_find((Span){tokens.items, LIST_LAST(tokens)}, name);
@@ -271,7 +273,7 @@ static bool plan_against_baseline(Subject *subject) {
   Task *task = subject->task;
   Program *program = &subject->program;
   Subject *baseline = subject->baseline = baseline_subject(subject);
-  if (!load_source(baseline) || !load_script(baseline)) return false;
+  if (!subject_load(baseline)) return false;
   if (!program->has_script && !baseline->program.has_script) return offer_draft(baseline);
   Program *giver = baseline->program.has_script ? &baseline->program : program,
           *taker = giver == program ? &baseline->program : program;
@@ -286,7 +288,7 @@ static bool plan_against_baseline(Subject *subject) {
 }
 
 bool subject_plan(Subject *subject) {
-  if (!load_source(subject) || !load_script(subject)) return false;
+  if (!subject_load(subject)) return false;
   if (subject->request->baseline) return plan_against_baseline(subject);
   return subject->program.has_script ? plan(subject) : offer_draft(subject);
 }

@@ -21,6 +21,8 @@ typedef struct Subject {
   Strings settings_taken; // The names in `set` that a baseline has.
 } Subject;
 
+// Only reads the source and its script.
+bool subject_load(Subject *subject);
 // Each returns false with the task's failure set. A source that does not compile is a finding, and
 // leaves program.build.ok false.
 bool subject_compile(Subject *subject);

@@ -1,5 +1,6 @@
 #include "agents/debugger/sanitizer_rules.h"
 
+#include "engine/base/files.h"
 #include "engine/compiler/cubin.h"
 #include "engine/gpu/sanitizer.h"
 
@@ -74,21 +75,6 @@ typedef struct {
   CodeLines lines; // Of its program's machine code.
 } Reader;
 
-static const char *base_name(const char *path) {
-  const char *name = path + strlen(path);
-  while (name > path && !strchr("/\\", name[-1])) name--;
-  return name;
-}
-
-// A log may give only the file's name, or another machine's folders.
-static const SourceFile *users_file(const Source *source, const char *path) {
-  const SourceFile *exact = source_file_at(source, path);
-  FOR_EACH (file, source->files)
-    if (!exact && !str_starts(file->path, DEFINES_PATH) && str_equal(base_name(file->path), base_name(path)))
-      return file;
-  return exact;
-}
-
 // The launched kernel that the record names, or else the only one; or NULL.
 static const char *symbol_in(const Reader *reader, const SanitizerRecord *record) {
   Strings symbols = {0};
@@ -108,13 +94,13 @@ static const char *symbol_in(const Reader *reader, const SanitizerRecord *record
 static bool is_library_header(const char *path) {
   return str_ends(path, ".hpp")
              ? strstr(path, "intrinsics") || strstr(path, "functions") || strstr(path, "cuda_")
-             : strstr(path, "/include/") || str_starts(base_name(path), "cuda_");
+             : strstr(path, "/include/") || str_starts(path_name(path), "cuda_");
 }
 
 static Location locate(const Reader *reader, const SanitizerRecord *record, const SanitizerSite *site) {
   const Source *source = reader->code.source;
   FOR_EACH (frame, site->frames) {
-    const SourceFile *file = source && frame->line ? users_file(source, frame->path) : NULL;
+    const SourceFile *file = source && frame->line ? source_file_like(source, frame->path) : NULL;
     if (file) return (Location){file->label, frame->line};
   }
   // racecheck gives no backtrace for what was inlined from a header.
@@ -138,7 +124,7 @@ static bool involves_async_copy(const Reader *reader, const SanitizerRecord *rec
   FOR_EACH (site, record->sites) {
     const SanitizerFrame *frame = site->frames.items;
     if (!site->action || !str_equal(site->action, "write")) continue;
-    if (names_async_copy(frame->function) || str_starts(base_name(frame->path), "cuda_pipeline") ||
+    if (names_async_copy(frame->function) || str_starts(path_name(frame->path), "cuda_pipeline") ||
         (reader->code.source && names_async_copy(source_line_text(reader->arena, reader->code.source,
                                                                   locate(reader, record, site)))))
       return true;
@@ -211,7 +197,7 @@ static const char *describe_race_site(const Reader *reader, const SanitizerRecor
   text_printf(&text, "the %s", site->action ? site->action : "access");
   if (site->thread) text_printf(&text, " by %s", site->thread);
   if (place.file)
-    text_printf(&text, " at %s:%d", base_name(place.file), place.line);
+    text_printf(&text, " at %s:%d", path_name(place.file), place.line);
   else
     text_printf(&text, " at %s+0x%" PRIx64, function_name(reader->arena, site), site->frames.items->offset);
   return text_string(&text);

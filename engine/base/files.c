@@ -91,6 +91,12 @@ const char *path_directory(Arena *arena, const char *path) {
   return dirname(str_copy(arena, path, strlen(path)));
 }
 
+const char *path_name(const char *path) {
+  const char *name = path + strlen(path);
+  while (name > path && !strchr("/\\", name[-1])) name--;
+  return name;
+}
+
 const char *path_real(Arena *arena, const char *path) {
   char real[PATH_MAX];
   return realpath(path, real) ? str_copy(arena, real, strlen(real)) : NULL;

@@ -15,6 +15,8 @@ bool file_is_regular(const char *path);
 // `path` if it is absolute, else `directory`/`path`.
 const char *path_join(Arena *arena, const char *directory, const char *path);
 const char *path_directory(Arena *arena, const char *path);
+// Its last part, also if it comes from Windows.
+const char *path_name(const char *path);
 // With symbolic links and dots resolved; NULL if there is no such file.
 const char *path_real(Arena *arena, const char *path);
 // Without the leading `directory`, if it is inside it.

@@ -61,6 +61,7 @@ static bool try_root(const char *root) {
                       .include = path_directory(&arena, header),
                       .cupti = first_match(
                           root, "{lib64,lib,targets/*/lib,lib/*-linux-gnu,extras/CUPTI/lib64}/libcupti.so.*"),
+                      .cudart = first_match(path_directory(&arena, nvrtc), "libcudart.so.*"),
                       .ptxas = first_match(root, "bin/ptxas"),
                       .nvcc = first_match(root, "bin/nvcc"),
                       .fatbinary = first_match(root, "bin/fatbinary"),

@@ -7,6 +7,7 @@ typedef struct {
   const char *nvrtc, *include;                     // Both NULL if there is no toolkit.
   const char *cupti;                               // NULL if the toolkit has none.
   const char *ptxas, *nvcc, *fatbinary, *nvdisasm; // Likewise.
+  const char *cudart;                              // The runtime library, or NULL.
   const char *sanitizer;                           // compute-sanitizer, or NULL.
   bool has_host_compiler;                          // Which nvcc needs.
   int version;                                     // As the driver counts: 12090 for 12.9.

@@ -55,16 +55,21 @@ static bool read_linker_line(const char *line, Diagnostic *diagnostic) {
   return true;
 }
 
-// ptxas application ptx input, line 42; error   : message, or ptxas fatal   : message
+// ptxas application ptx input, line 42; error   : message, or ptxas fatal   : message. nvlink's and nvcc's
+// own errors have the second form.
 static bool read_assembler_line(const char *line, Diagnostic *diagnostic) {
   const char *message = strstr(line, " : ");
-  if (!str_starts(line, "ptxas") || !message || strstr(line, "aborted due to errors")) return false;
+  bool is_assemblers = str_starts(line, "ptxas");
+  if (!(is_assemblers || word_is_in(line, strcspn(line, " "), "nvlink nvcc")) || !message ||
+      strstr(line, "aborted due to errors"))
+    return false;
   size_t head = (size_t)(message - line);
   const char *at = memmem(line, head, ", line ", strlen(", line "));
   diagnostic->ptx_line = at ? (int)strtol(at + strlen(", line "), NULL, 10) : 0;
   diagnostic->is_error = memmem(line, head, "error", 5) || memmem(line, head, "fatal", 5);
   diagnostic->message = message + strlen(" : ");
-  return diagnostic->is_error || memmem(line, head, "warning", 7) || strstr(message, "Performance Loss");
+  return diagnostic->is_error ||
+         (is_assemblers && (memmem(line, head, "warning", 7) || strstr(message, "Performance Loss")));
 }
 
 // ... at line 12, or ... at line 12 of path

@@ -25,6 +25,8 @@ static SourceFile lex_file(Arena *arena, const char *path, const char *label, co
                       .replacements = NEW_ARRAY(arena, const char *, lexed.tokens.count)};
 }
 
+static const char UNNAMED_PATH[] = "/cuda-mcp/source.cu";
+
 static void add_file(Arena *arena, Source *source, const char *path, const char *label, const char *text) {
   SourceFile file = lex_file(arena, path, label, text);
   outline_add_file(arena, &source->outline, (int)source->files.count, file.lexed.tokens, file.items,
@@ -137,7 +139,7 @@ bool source_load(Task *task, const char *workspace, const char *path, const char
   if (path && !file_read_text(task, full, path, MOST_SOURCE_BYTES, &text)) return false;
   if (strlen(text) > MOST_SOURCE_BYTES)
     return FAIL(task, "the source is over the limit of %s", str_bytes(arena, MOST_SOURCE_BYTES));
-  const char *real = path ? path_real(arena, full) : "/cuda-mcp/source.cu";
+  const char *real = path ? path_real(arena, full) : UNNAMED_PATH;
   bool is_ptx = str_ends(full, ".ptx") || text_is_ptx(text);
   (is_ptx ? add_ptx_file : add_file)(arena, source, compiler_path(arena, real ? real : full),
                                      path_relative(workspace, full), text);
@@ -227,6 +229,16 @@ const SourceFile *source_file_at(const Source *source, const char *path) {
   FOR_EACH (file, source->files)
     if (str_equal(file->path, path)) return file;
   return NULL;
+}
+
+const SourceFile *source_file_like(const Source *source, const char *path) {
+  const SourceFile *exact = source_file_at(source, path), *main = source->files.items;
+  if (exact || str_starts(path, toolkit_find()->include)) return exact;
+  FOR_EACH (file, source->files)
+    if (!str_starts(file->path, DEFINES_PATH) && str_equal(path_name(file->path), path_name(path)))
+      return file;
+  bool is_a_main_file = str_ends(path, ".cu") || str_equal(path, "default_program");
+  return is_a_main_file && str_equal(main->path, UNNAMED_PATH) ? main : NULL;
 }
 
 Location source_location_of(const Source *source, const Declaration *declaration) {

@@ -89,6 +89,8 @@ void source_keep_device_code(Arena *arena, Source *source, Wanted wanted);
 bool source_has_string(const Source *source, const char *text);
 // The user's file that the compiler calls `path`, or NULL for the toolkit's and ours.
 const SourceFile *source_file_at(const Source *source, const char *path);
+// The same for a log from elsewhere, which may give only the file's name, or another machine's folders.
+const SourceFile *source_file_like(const Source *source, const char *path);
 Location source_location_of(const Source *source, const Declaration *declaration);
 // Without the indentation; "" if there is no such line.
 const char *source_line_text(Arena *arena, const Source *source, Location location);

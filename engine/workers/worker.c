@@ -3,6 +3,7 @@
 #include "engine/compiler/nvcc.h"
 #include "engine/compiler/nvrtc.h"
 #include "engine/emulator/jobs.h"
+#include "engine/gpu/error_codes.h"
 #include "engine/gpu/jobs.h"
 #include "engine/workers/job.h"
 #include "engine/workers/scratch.h"
@@ -18,7 +19,7 @@
 static const Job *const jobs[] = {
     &nvrtc_compile_job, &nvrtc_describe_job, &nvrtc_precompile_job,   &nvcc_compile_job, &gpu_inventory_job,
     &gpu_usage_job,     &gpu_open_job,       &gpu_counter_access_job, &gpu_run_job,      &gpu_time_job,
-    &gpu_counters_job,  &gpu_stalls_job,     &gpu_sanitized_job,      &emulator_run_job};
+    &gpu_counters_job,  &gpu_stalls_job,     &gpu_sanitized_job,      &error_codes_job,  &emulator_run_job};
 
 // AddressSanitizer maps terabytes of shadow memory, which count towards the limit.
 #ifdef __SANITIZE_ADDRESS__
