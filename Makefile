@@ -42,7 +42,7 @@ LIBRARIES = -Wl,-Bstatic -ljansson $(or $(call if_installed,uv_a),-luv) -lxxhash
 files_in = $(sort $(shell find $(1) -type f -name '$(2)'))
 PRODUCT_FOLDERS = server tools agents engine
 SOURCES := $(filter-out server/main.c,$(call files_in,$(PRODUCT_FOLDERS),*.c))
-EMBEDDED := $(call files_in,kernels schemas,*)
+EMBEDDED := $(call files_in,kernels references schemas,*)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/embedded.o
 
 # What follows scripts/deps.sh needs a second make, which sees the toolkit that was just installed.

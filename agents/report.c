@@ -49,9 +49,15 @@ const char *severity_name(Severity severity) {
 }
 
 const char *rule_name(Rule rule) {
-#define RULE_TEXT(name, text) text,
+#define RULE_TEXT(name, text, note) text,
   static const char *const names[] = {RULES(RULE_TEXT)};
   return names[rule];
+}
+
+const char *rule_note(Rule rule) {
+#define RULE_NOTE(name, text, note) note,
+  static const char *const notes[] = {RULES(RULE_NOTE)};
+  return notes[rule];
 }
 
 const char *bottleneck_name(Bottleneck bottleneck) {

@@ -11,44 +11,45 @@ typedef enum { AGENT_GENERAL, AGENT_OPTIMIZER, AGENT_DEBUGGER, AGENT_ANALYZER } 
 typedef enum { VERDICT_PASS, VERDICT_FAIL, VERDICT_INCOMPLETE } Verdict;
 typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
 
+// X(name, its text, the note in references/ that explains it)
 #define RULES(X)                                                                                             \
-  X(COMPILE_ERROR, "compile-error")                                                                          \
-  X(COMPILE_WARNING, "compile-warning")                                                                      \
-  X(TEMPLATE_KERNEL, "template-kernel")                                                                      \
-  X(MISSING_HEADER, "missing-header")                                                                        \
-  X(COMPILER, "compiler")                                                                                    \
-  X(TARGET, "target")                                                                                        \
-  X(LAUNCH_SCRIPT, "launch-script")                                                                          \
-  X(BASELINE, "baseline")                                                                                    \
-  X(LAUNCH_CONFIG, "launch-config")                                                                          \
-  X(OUT_OF_BOUNDS, "out-of-bounds")                                                                          \
-  X(MISALIGNED, "misaligned")                                                                                \
-  X(SHARED_RACE, "shared-race")                                                                              \
-  X(GLOBAL_RACE, "global-race")                                                                              \
-  X(ASYNC_HAZARD, "async-hazard")                                                                            \
-  X(BARRIER_DIVERGENCE, "barrier-divergence")                                                                \
-  X(WARP_MASK, "warp-mask")                                                                                  \
-  X(UNINITIALIZED_READ, "uninitialized-read")                                                                \
-  X(UNWRITTEN_OUTPUT, "unwritten-output")                                                                    \
-  X(WRONG_RESULT, "wrong-result")                                                                            \
-  X(WEAK_CHECK, "weak-check")                                                                                \
-  X(DEADLOCK, "deadlock")                                                                                    \
-  X(UNSUPPORTED, "unsupported")                                                                              \
-  X(SAMPLED, "sampled")                                                                                      \
-  X(ASSERTION, "assertion")                                                                                  \
-  X(TIMEOUT, "timeout")                                                                                      \
-  X(CRASH, "crash")                                                                                          \
-  X(API_ERROR, "api-error")                                                                                  \
-  X(ENVIRONMENT, "environment")                                                                              \
-  X(UNCOALESCED, "uncoalesced")                                                                              \
-  X(BANK_CONFLICT, "bank-conflict")                                                                          \
-  X(LOW_OCCUPANCY, "low-occupancy")                                                                          \
-  X(SMALL_GRID, "small-grid")                                                                                \
-  X(SPILLS, "spills")                                                                                        \
-  X(DOUBLE_PRECISION, "double-precision")                                                                    \
-  X(ATOMIC_CONTENTION, "atomic-contention")
+  X(COMPILE_ERROR, "compile-error", "compiling")                                                             \
+  X(COMPILE_WARNING, "compile-warning", "compiling")                                                         \
+  X(TEMPLATE_KERNEL, "template-kernel", "compiling")                                                         \
+  X(MISSING_HEADER, "missing-header", "compiling")                                                           \
+  X(COMPILER, "compiler", "compiling")                                                                       \
+  X(TARGET, "target", "compiling")                                                                           \
+  X(LAUNCH_SCRIPT, "launch-script", "launches")                                                              \
+  X(BASELINE, "baseline", "launches")                                                                        \
+  X(LAUNCH_CONFIG, "launch-config", "launches")                                                              \
+  X(OUT_OF_BOUNDS, "out-of-bounds", "bounds")                                                                \
+  X(MISALIGNED, "misaligned", "bounds")                                                                      \
+  X(SHARED_RACE, "shared-race", "synchronization")                                                           \
+  X(GLOBAL_RACE, "global-race", "memory-model")                                                              \
+  X(ASYNC_HAZARD, "async-hazard", "async-copies")                                                            \
+  X(BARRIER_DIVERGENCE, "barrier-divergence", "synchronization")                                             \
+  X(WARP_MASK, "warp-mask", "synchronization")                                                               \
+  X(UNINITIALIZED_READ, "uninitialized-read", "unset-memory")                                                \
+  X(UNWRITTEN_OUTPUT, "unwritten-output", "unset-memory")                                                    \
+  X(WRONG_RESULT, "wrong-result", "results")                                                                 \
+  X(WEAK_CHECK, "weak-check", "results")                                                                     \
+  X(DEADLOCK, "deadlock", "synchronization")                                                                 \
+  X(UNSUPPORTED, "unsupported", "emulator")                                                                  \
+  X(SAMPLED, "sampled", "emulator")                                                                          \
+  X(ASSERTION, "assertion", "faults")                                                                        \
+  X(TIMEOUT, "timeout", "faults")                                                                            \
+  X(CRASH, "crash", "faults")                                                                                \
+  X(API_ERROR, "api-error", "faults")                                                                        \
+  X(ENVIRONMENT, "environment", "environment")                                                               \
+  X(UNCOALESCED, "uncoalesced", "coalescing")                                                                \
+  X(BANK_CONFLICT, "bank-conflict", "banks")                                                                 \
+  X(LOW_OCCUPANCY, "low-occupancy", "occupancy")                                                             \
+  X(SMALL_GRID, "small-grid", "occupancy")                                                                   \
+  X(SPILLS, "spills", "occupancy")                                                                           \
+  X(DOUBLE_PRECISION, "double-precision", "arithmetic")                                                      \
+  X(ATOMIC_CONTENTION, "atomic-contention", "atomics")
 
-#define RULE_ENUMERATOR(name, text) RULE_##name,
+#define RULE_ENUMERATOR(name, text, note) RULE_##name,
 typedef enum { RULES(RULE_ENUMERATOR) RULE_COUNT } Rule;
 
 typedef struct {
@@ -193,6 +194,7 @@ const char *agent_name(Agent agent);
 const char *verdict_name(Verdict verdict);
 const char *severity_name(Severity severity);
 const char *rule_name(Rule rule);
+const char *rule_note(Rule rule);
 const char *bottleneck_name(Bottleneck bottleneck);
 // "85.2 us", "7.37 ms"
 const char *duration_text(Arena *arena, double us);

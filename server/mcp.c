@@ -1,5 +1,6 @@
 #include "server/mcp.h"
 
+#include "agents/notes.h"
 #include "server/calls.h"
 #include "server/reply.h"
 
@@ -11,6 +12,8 @@ enum { LIST_LIFETIME_MS = 3600 * 1000 };
 
 static const char *const revision_names[REVISION_COUNT] = {"2024-11-05", "2025-03-26", "2025-06-18",
                                                            "2025-11-25", "2026-07-28"};
+
+static const char MARKDOWN[] = "text/markdown";
 
 static const char INSTRUCTIONS[] =
     "Use these tools whenever you write, fix or speed up a CUDA kernel, in place of nvcc, a test program and "
@@ -44,20 +47,23 @@ static json_t *cacheable(Reply reply, json_t *result) {
   return result;
 }
 
+static json_t *capabilities(void) { return json_pack("{s{} s{}}", "tools", "resources"); }
+
 static void initialize(Reply reply, json_t *params) {
   Revision asked = revision_named(name_in(json_object_get(params, "protocolVersion")));
   reply.revision = reply.connection->revision =
       asked < NEWEST_LEGACY_REVISION ? asked : NEWEST_LEGACY_REVISION;
-  reply_result(reply, json_pack("{ss s{s{}} so ss}", "protocolVersion", revision_names[reply.revision],
-                                "capabilities", "tools", "serverInfo", server_information(), "instructions",
-                                INSTRUCTIONS));
+  reply_result(reply,
+               json_pack("{ss so so ss}", "protocolVersion", revision_names[reply.revision], "capabilities",
+                         capabilities(), "serverInfo", server_information(), "instructions", INSTRUCTIONS));
 }
 
 static void discover(Reply reply, json_t *params) {
   (void)params;
   reply.revision = REVISION_2026_07_28;
-  reply_result(reply, cacheable(reply, json_pack("{so s{s{}} ss}", "supportedVersions", supported_versions(),
-                                                 "capabilities", "tools", "instructions", INSTRUCTIONS)));
+  reply_result(reply,
+               cacheable(reply, json_pack("{so so ss}", "supportedVersions", supported_versions(),
+                                          "capabilities", capabilities(), "instructions", INSTRUCTIONS)));
 }
 
 static void ping(Reply reply, json_t *params) {
@@ -79,14 +85,52 @@ static json_t *describe_tool(const Tool *tool, Revision revision) {
   return description;
 }
 
+static void reply_list(Reply reply, json_t *params, const char *key, json_t *list) {
+  if (!json_is_string(json_object_get(params, "cursor")))
+    return reply_result(reply, cacheable(reply, json_pack("{so}", key, list)));
+  json_decref(list);
+  reply_error(reply, RPC_INVALID_PARAMS, json_string("the list has one page, so no cursor is valid"), NULL);
+}
+
 static void list_tools(Reply reply, json_t *params) {
-  if (json_is_string(json_object_get(params, "cursor")))
-    return reply_error(reply, RPC_INVALID_PARAMS, json_string("the list has one page, so no cursor is valid"),
-                       NULL);
   json_t *list = json_array();
   for (const Tool *tool = tools; tool < tools + tool_count; tool++)
     json_array_append_new(list, describe_tool(tool, reply.revision));
-  reply_result(reply, cacheable(reply, json_pack("{so}", "tools", list)));
+  reply_list(reply, params, "tools", list);
+}
+
+static void list_resources(Reply reply, json_t *params) {
+  Arena arena = {0};
+  json_t *list = json_array();
+  Notes notes = notes_list(&arena);
+  FOR_EACH (note, notes)
+    json_array_append_new(list, json_pack("{ss ss ss* ss ss sI}", "uri", note->uri, "name", note->name,
+                                          "title", reply.revision >= REVISION_2025_06_18 ? note->title : NULL,
+                                          "description", note->summary, "mimeType", MARKDOWN, "size",
+                                          (json_int_t)strlen(note->text)));
+  arena_free(&arena);
+  reply_list(reply, params, "resources", list);
+}
+
+// Every resource is listed.
+static void list_resource_templates(Reply reply, json_t *params) {
+  reply_list(reply, params, "resourceTemplates", json_array());
+}
+
+static void read_resource(Reply reply, json_t *params) {
+  json_t *given = json_object_get(params, "uri");
+  if (!json_is_string(given))
+    return reply_error(reply, RPC_INVALID_PARAMS, json_string("uri must be a string"), NULL);
+  Arena arena = {0};
+  const Note *note = name_in(given) ? note_at(&arena, name_in(given)) : NULL;
+  if (note)
+    reply_result(reply, cacheable(reply, json_pack("{s[{ss ss ss}]}", "contents", "uri", note->uri,
+                                                   "mimeType", MARKDOWN, "text", note->text)));
+  else
+    reply_error(reply, reply.revision > NEWEST_LEGACY_REVISION ? RPC_INVALID_PARAMS : RPC_UNKNOWN_RESOURCE,
+                json_string("Resource not found; resources/list names them"),
+                json_pack("{sO}", "uri", given));
+  arena_free(&arena);
 }
 
 static void call_tool(Reply reply, json_t *params) {
@@ -106,8 +150,14 @@ static const struct {
   void (*serve)(Reply reply, json_t *params);
   bool is_legacy_only;
 } methods[] = {
-    {"initialize", initialize, false}, {"server/discover", discover, false}, {"ping", ping, true},
-    {"tools/list", list_tools, false}, {"tools/call", call_tool, false},
+    {"initialize", initialize, false},
+    {"server/discover", discover, false},
+    {"ping", ping, true},
+    {"tools/list", list_tools, false},
+    {"tools/call", call_tool, false},
+    {"resources/list", list_resources, false},
+    {"resources/read", read_resource, false},
+    {"resources/templates/list", list_resource_templates, false},
 };
 
 // A request may name its own revision. False once it has been refused.

@@ -8,6 +8,7 @@ typedef enum {
   RPC_INVALID_REQUEST = -32600,
   RPC_UNKNOWN_METHOD = -32601,
   RPC_INVALID_PARAMS = -32602,
+  RPC_UNKNOWN_RESOURCE = -32002, // Only in the legacy revisions.
   RPC_UNSUPPORTED_VERSION = -32022,
 } RpcError;
 

@@ -1,4 +1,5 @@
 #include "agents/analyzer/stalls.h"
+#include "agents/notes.h"
 #include "tools/render.h"
 
 enum { BRIEF_PRINTED_BYTES = 2000, BRIEF_LINES = 10 };
@@ -42,6 +43,7 @@ static void put_findings(const Report *report, json_t *root) {
     FOR_EACH (line, finding->other_lines) json_array_append_new(others, json_integer(*line));
     put(object, "message", string(report->arena, finding->message));
     put(object, "fix", string(report->arena, finding->fix));
+    put(object, "reference", json_string(note_uri(report->arena, rule_note(finding->rule))));
     if (finding->gain) put(object, "estimated_gain", json_real(round(finding->gain * 10) / 10));
   }
 }

@@ -1,5 +1,6 @@
 #include "agents/analyzer/bottleneck.h"
 #include "agents/analyzer/stalls.h"
+#include "agents/notes.h"
 #include "tools/render.h"
 #include "tools/render_compile.h"
 
@@ -20,6 +21,7 @@ static const char *place_text(Arena *arena, Location location) {
 
 static void add_findings(Text *text, const Report *report, const Budget *budget) {
   size_t shown = MIN(report->findings.count, budget->findings);
+  Strings references = {0};
   for (size_t i = 0; i < shown; i++) {
     const Finding *finding = &report->findings.items[i];
     text_printf(text, "\n%s %s", severity_name(finding->severity), rule_name(finding->rule));
@@ -28,6 +30,10 @@ static void add_findings(Text *text, const Report *report, const Budget *budget)
     if (finding->fix) text_printf(text, "  fix: %s\n", finding->fix);
     if (finding->gain && finding->severity == SEVERITY_WARNING)
       text_printf(text, "  estimated gain: %.1fx\n", finding->gain);
+    const char *reference = note_uri(text->arena, rule_note(finding->rule));
+    if (finding->severity == SEVERITY_NOTE || strings_find(references, reference) >= 0) continue;
+    LIST_PUSH(text->arena, &references, reference);
+    text_printf(text, "  see: %s\n", reference);
   }
   if (shown < report->findings.count)
     text_printf(text, "\n%s; `detail: full` lists them\n",

@@ -1,4 +1,4 @@
-// The files of kernels/ and schemas/, built into the program.
+// The files of kernels/, references/ and schemas/, built into the program.
 #pragma once
 
 typedef struct {

@@ -40,7 +40,7 @@ static const struct {
     {"another jsonrpc", "{\"jsonrpc\":\"1.0\",\"id\":1,\"method\":\"ping\"}", "1", "-32600", "jsonrpc"},
     {"no method", RPC("\"id\":1"), "1", "-32600", "a method"},
     {"a NUL in the method", RPC("\"id\":1,\"method\":\"ping\\u0000x\""), "1", "-32600", "a method"},
-    {"an unknown method", RPC("\"id\":1,\"method\":\"resources/list\""), "1", "-32601", "resources/list"},
+    {"an unknown method", RPC("\"id\":1,\"method\":\"tools/remove\""), "1", "-32601", "tools/remove"},
     {"params as an array", RPC("\"id\":1,\"method\":\"ping\",\"params\":[]"), "1", "-32602", "an object"},
     {"a cursor", RPC("\"id\":1,\"method\":\"tools/list\",\"params\":{\"cursor\":\"\"}"), "1", "-32602",
      "cursor"},

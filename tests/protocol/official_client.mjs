@@ -21,6 +21,9 @@ const call = (name, args, options) =>
 seen.server = client.getServerVersion();
 seen.version = client.getNegotiatedProtocolVersion?.();
 seen.tools = (await client.listTools()).tools.map((tool) => tool.name);
+const { resources } = await client.listResources();
+seen.note = await client.readResource({ uri: resources[0].uri });
+seen.templates = (await client.listResourceTemplates()).resourceTemplates;
 seen.text = await call("cuda_compile", JSON.parse(sound));
 seen.json = await call("cuda_compile", { ...JSON.parse(sound), format: "json" });
 seen.refused = await call("cuda_compile", {});

@@ -25,6 +25,8 @@ TEST_TABLE(an_official_client_drives_the_server, clients) {
   assert_int_equal(json_array_size(at(seen, "tools")), tool_count);
   assert_contains(text_at(seen, "text.content.0.text"), "fresh(int *y) at source.cu:1");
   assert_at(seen, "json.structuredContent.kernels.0.name", "fresh");
+  assert_at(seen, "note.contents.0.mimeType", "text/markdown");
+  assert_at(seen, "templates", "[]");
   assert_at(seen, "refused.isError", "true");
   assert_at(seen, "unknown", "-32602");
   assert_at(seen, "progress", "[\"compiling source.cu\"]");

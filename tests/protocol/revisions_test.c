@@ -24,14 +24,17 @@ static const char *keys_of(json_t *object) {
 }
 
 static const struct {
-  const char *name, *tool_keys, *progress_keys, *result_keys;
+  const char *name, *resource_keys, *tool_keys, *progress_keys, *result_keys;
 } legacy[] = {
-    {"2024-11-05", "name description inputSchema", "progressToken progress total", "content"},
-    {"2025-03-26", "name description inputSchema annotations", "progressToken progress total message",
-     "content"},
-    {"2025-06-18", "name description inputSchema title annotations", "progressToken progress total message",
+    {"2024-11-05", "uri name description mimeType size", "name description inputSchema",
+     "progressToken progress total", "content"},
+    {"2025-03-26", "uri name description mimeType size", "name description inputSchema annotations",
+     "progressToken progress total message", "content"},
+    {"2025-06-18", "uri name title description mimeType size",
+     "name description inputSchema title annotations", "progressToken progress total message",
      "content structuredContent"},
-    {"2025-11-25", "name description inputSchema title annotations", "progressToken progress total message",
+    {"2025-11-25", "uri name title description mimeType size",
+     "name description inputSchema title annotations", "progressToken progress total message",
      "content structuredContent"},
 };
 
@@ -40,7 +43,7 @@ TEST_TABLE(a_handshake_selects_the_shapes_of, legacy) {
   json_t *reply = initialize(&client, FORMAT("'%s'", row->name));
   assert_string_equal(keys_of(reply), "jsonrpc id result");
   assert_at(reply, "result.protocolVersion", row->name);
-  assert_at(reply, "result.capabilities", "{\"tools\":{}}");
+  assert_at(reply, "result.capabilities", "{\"tools\":{},\"resources\":{}}");
   assert_at(reply, "result.serverInfo.name", "cuda-mcp");
   assert_between(strlen(text_at(reply, "result.instructions")), 100, 2048); // Claude Code cuts there.
   assert_at(client_ask(&client, "'id': 1, 'method': 'ping'"), "result", "{}");
@@ -58,6 +61,26 @@ TEST_TABLE(a_handshake_selects_the_shapes_of, legacy) {
   json_t *mirrored = keep(json_loads(text_at(reply, "result.content.0.text"), 0, NULL));
   assert_at(mirrored, "verdict", "pass");
   if (at(reply, "result.structuredContent")) assert_at(reply, "result.structuredContent", dump(mirrored));
+  client_finish(&client);
+}
+
+#define NOTE "cuda://references/synchronization"
+
+TEST_TABLE(resources_have_the_shapes_of, legacy) {
+  Client client = client_start("", "");
+  initialize(&client, FORMAT("'%s'", row->name));
+  json_t *reply = client_ask(&client, "'id': 1, 'method': 'resources/list'");
+  assert_string_equal(keys_of(at(reply, "result")), "resources");
+  assert_string_equal(keys_of(at(reply, "result.resources.0")), row->resource_keys);
+  assert_at(client_ask(&client, "'id': 2, 'method': 'resources/templates/list'"), "result",
+            "{\"resourceTemplates\":[]}");
+  reply = client_ask(&client, "'id': 3, 'method': 'resources/read', 'params': {'uri': '" NOTE "'}");
+  assert_string_equal(keys_of(at(reply, "result")), "contents");
+  assert_at(reply, "result.contents.0.uri", NOTE);
+  assert_at(reply, "result.contents.0.text", read_file("references/synchronization.md"));
+  reply = client_ask(&client, "'id': 4, 'method': 'resources/read', 'params': {'uri': '" NOTE "s'}");
+  assert_at(reply, "error.code", "-32002");
+  assert_at(reply, "error.data.uri", NOTE "s");
   client_finish(&client);
 }
 
@@ -84,7 +107,7 @@ TEST(discovery_lists_every_revision) {
   Client client = client_start("", "");
   json_t *result = modern_result(&client, "server/discover", "");
   assert_at(result, "supportedVersions", ALL_VERSIONS);
-  assert_at(result, "capabilities", "{\"tools\":{}}");
+  assert_at(result, "capabilities", "{\"tools\":{},\"resources\":{}}");
   assert_at(result, "cacheScope", "private");
   assert_true(json_is_integer(at(result, "ttlMs")));
   // A client may still fall back to the handshake.
@@ -96,6 +119,12 @@ TEST(modern_requests_need_no_discovery) {
   Client client = client_start("", "");
   json_t *result = modern_result(&client, "tools/list", "");
   assert_string_equal(keys_of(result), "tools ttlMs cacheScope resultType _meta");
+  assert_string_equal(keys_of(modern_result(&client, "resources/list", "")),
+                      "resources ttlMs cacheScope resultType _meta");
+  assert_string_equal(keys_of(modern_result(&client, "resources/templates/list", "")),
+                      "resourceTemplates ttlMs cacheScope resultType _meta");
+  assert_string_equal(keys_of(modern_result(&client, "resources/read", "'uri': '" NOTE "', ")),
+                      "contents ttlMs cacheScope resultType _meta");
   result = modern_result(&client, "tools/call", "'name': 'cuda_gpu_list', 'arguments': {'format': 'json'}, ");
   assert_at(result, "structuredContent.verdict", "pass");
   assert_at(modern_result(&client, "tools/call", "'name': 'cuda_compile', "), "isError", "true");
@@ -123,6 +152,10 @@ static const struct {
      "-32602", "(absent)"},
     {"no capabilities", "'tools/list', 'params': {'_meta': {'" PREFIX "protocolVersion': '2026-07-28'}}",
      "-32602", "(absent)"},
+    {"an unknown resource", "'resources/read', 'params': {'uri': 'cuda://nope', " MODERN "}", "-32602",
+     "{\"uri\":\"cuda://nope\"}"},
+    {"a resource with no uri", "'resources/read', 'params': {" MODERN "}", "-32602", "(absent)"},
+    {"a cursor", "'resources/list', 'params': {'cursor': '2', " MODERN "}", "-32602", "(absent)"},
     {"ping, which is gone", "'ping', 'params': {" MODERN "}", "-32601", "(absent)"},
 };
 
