@@ -41,3 +41,26 @@
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
+
+// An early NVRTC declares these, but does not define them. Under names of our own, they suit one that does.
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1209 && __CUDA_ARCH__ >= 610
+#define CUDA_MCP_DOT(name, Word, First, Second, instruction)                                                 \
+  __device__ inline Word name(Word a, Word b, Word sum) {                                                    \
+    asm(instruction " %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));                                        \
+    return sum;                                                                                              \
+  }                                                                                                          \
+  __device__ inline Word name(First a, Second b, Word sum) {                                                 \
+    Word words[2];                                                                                           \
+    memcpy(words, &a, sizeof a), memcpy(words + 1, &b, sizeof b);                                            \
+    return name(words[0], words[1], sum);                                                                    \
+  }
+#define __dp4a cuda_mcp_dp4a
+#define __dp2a_lo cuda_mcp_dp2a_lo
+#define __dp2a_hi cuda_mcp_dp2a_hi
+CUDA_MCP_DOT(__dp4a, int, char4, char4, "dp4a.s32.s32")
+CUDA_MCP_DOT(__dp4a, uint, uchar4, uchar4, "dp4a.u32.u32")
+CUDA_MCP_DOT(__dp2a_lo, int, short2, char4, "dp2a.lo.s32.s32")
+CUDA_MCP_DOT(__dp2a_lo, uint, ushort2, uchar4, "dp2a.lo.u32.u32")
+CUDA_MCP_DOT(__dp2a_hi, int, short2, char4, "dp2a.hi.s32.s32")
+CUDA_MCP_DOT(__dp2a_hi, uint, ushort2, uchar4, "dp2a.hi.u32.u32")
+#endif
