@@ -107,9 +107,10 @@ static bool is_distinctive(const char *description) {
 static void find_descriptions(Search *search, const char *line) {
   const ErrorCode *best = NULL;
   bool is_cudas = speaks_of_cuda(line);
+  size_t room = strlen(line);
   FOR_EACH (code, search->codes) {
     size_t length = strlen(code->description) - str_ends(code->description, ".");
-    if (!length || (best && strlen(best->description) >= length)) continue;
+    if (!length || length > room || (best && strlen(best->description) >= length)) continue;
     const char *description = code->description[length]
                                   ? str_copy(search->report->arena, code->description, length)
                                   : code->description;

@@ -166,7 +166,9 @@ static const char *as_clause(Arena *arena, const char *sentence) {
   size_t length = strlen(sentence);
   while (length && strchr(" .:", sentence[length - 1])) length--;
   char *clause = str_copy(arena, sentence, length);
-  if (length > 1 && islower((unsigned char)clause[1])) *clause = (char)tolower((unsigned char)*clause);
+  const char *gap = strpbrk(clause, " /");
+  bool starts_with_name = !gap || !islower((unsigned char)clause[1]) || isupper((unsigned char)gap[1]);
+  if (!starts_with_name) *clause = (char)tolower((unsigned char)*clause);
   return clause;
 }
 
@@ -233,11 +235,15 @@ static bool share_a_line(const Finding *a, const Finding *b) {
   return has_line(a, b->location.file, b->location.line);
 }
 
+static bool is_race(const SanitizerRecord *record) {
+  return record->sites.count > 1 && record->sites.items->action;
+}
+
 // A race is put where the value is read.
 static Finding place_record(const Reader *reader, const SanitizerRecord *record) {
   const Meaning *meaning = meaning_of(reader, record);
-  bool is_race = record->sites.count > 1;
-  Finding finding = {meaning->rule, record->is_warning && !is_race ? SEVERITY_WARNING : SEVERITY_ERROR,
+  Finding finding = {meaning->rule,
+                     record->is_warning && !is_race(record) ? SEVERITY_WARNING : SEVERITY_ERROR,
                      .fix = meaning->fix};
   FOR_EACH (site, record->sites)
     if (site->action && str_equal(site->action, "read"))
@@ -280,8 +286,7 @@ Findings sanitizer_findings(Arena *arena, const SanitizerLog *log, SanitizedCode
   }
   Findings findings = {0};
   FOR_EACH (group, groups) {
-    const char *what =
-        (group->first->sites.count > 1 ? describe_race : describe_access)(&reader, group->first);
+    const char *what = (is_race(group->first) ? describe_race : describe_access)(&reader, group->first);
     group->finding.message = group->count == 1 ? what
                                                : str_printf(arena, "%s; %s%" PRIu64 " more like it", what,
                                                             log->is_cut ? "at least " : "", group->count - 1);

@@ -104,11 +104,11 @@ static SanitizerRecord read_headline(Arena *arena, const char *text) {
   SanitizerRecord record = {text, .is_warning = after(text, "Warning: ")};
   if (record.is_warning || after(text, "Error: ")) record.headline = beyond(text, ": ");
   const char *race = after(record.headline, "Race reported between ");
-  const char *place = after(record.headline, "Deadlock detected") ? beyond(record.headline, " at ") : NULL;
+  const char *place = after(record.headline, "Deadlock detected") ? last_of(record.headline, " at ") : NULL;
   if (race && read_race_site(arena, race, &record)) record.headline = "Race reported";
   if (place) {
-    add_site(arena, &record, place);
-    record.headline = str_copy(arena, record.headline, (size_t)(place - record.headline) - strlen(" at "));
+    add_site(arena, &record, place + strlen(" at "));
+    record.headline = str_copy(arena, record.headline, (size_t)(place - record.headline));
   }
   return record;
 }

@@ -20,7 +20,11 @@ json_t *call_on(const char *tool, const char *source, const char *launch, const 
 
 json_t *call(const char *tool, const char *arguments) { return call_on(tool, NULL, NULL, arguments); }
 
-const char *call_for_text(const char *tool, json_t *arguments) { return call_tool(tool, arguments).text; }
+const char *call_for_text(const char *tool, json_t *arguments) {
+  ToolResult result = call_tool(tool, arguments);
+  json_decref(result.structured);
+  return result.text;
+}
 
 static json_t *find(const json_t *report, const char *rule) {
   size_t index;

@@ -158,7 +158,9 @@ TEST_TABLE(error_quotes_the_line_named_by, placed) {
   assert_at(report, "findings.0.line", "4");
   assert_at(report, "findings.0.other_lines", row->other_lines);
   assert_contains(text_at(report, "findings.0.message"), "Line 4 is `y[threadIdx.x] = s[threadIdx.x];`");
-  assert_at(explain(row->text, NULL, NULL), "findings.0.line", "4");
+  report = explain(row->text, NULL, NULL);
+  assert_string_equal(path_name(text_at(report, "findings.0.file")), "k.cu");
+  assert_at(report, "findings.0.line", "4");
 }
 
 TEST(error_does_not_quote_another_file) {

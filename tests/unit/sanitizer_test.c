@@ -70,6 +70,16 @@ TEST_TABLE(sanitizer_reports, outcomes) {
   assert_contains(dump(finding_of(report, row->rule)), row->expected);
 }
 
+TEST(sanitizer_folds_into_the_emulators_finding) {
+  json_t *request = arguments();
+  json_object_set_new(request, "launch", json_string("int y[31]; k<<<1, 32>>>(y);"));
+  json_t *report = call_with_mock(mock_setup("twice", "memcheck", FORMAT("%s%s", OVERRUN, OVERRUN), ""),
+                                  "cuda_debug", request);
+  assert_at(report, "findings.0.rule", "out-of-bounds");
+  assert_contains(text_at(report, "findings.0.message"), "; compute-sanitizer saw it too");
+  assert_lacks(dump(report), "memcheck");
+}
+
 static pid_t hanging_tool(const char *folder) {
   const char *path = scratch_file(FORMAT("%s/memcheck.pid", folder), NULL);
   for (Task *patience = new_task(); !file_is_regular(path);)
