@@ -21,6 +21,7 @@ FLAGS_engine/base/toolkit.c = -DBUILD_DEPENDENCIES='"$(CURDIR)/.deps"'
 FLAGS_engine/emulator = -fno-strict-aliasing -ffp-contract=off
 FLAGS_engine/emulator/decode = $(FLAGS_engine/emulator)
 FLAGS_engine/emulator/vector = $(FLAGS_engine/emulator) -O3 -fno-math-errno -fno-trapping-math
+FLAGS_engine/emulator/inspect = $(FLAGS_engine/emulator) -O3
 FLAGS_engine/emulator/checks.c = -O3 -fno-math-errno
 # Sanitizers would make the wide units too slow to test with; they check the same source in the portable one.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)

@@ -1,5 +1,25 @@
 #include "agents/report.h"
 
+bool finding_has_line(const Finding *finding, const char *file, int line) {
+  if (!finding->location.file || !file || !str_equal(finding->location.file, file)) return false;
+  FOR_EACH (other, finding->other_lines)
+    if (*other == line) return true;
+  return finding->location.line == line;
+}
+
+void finding_add_line(Arena *arena, Finding *finding, Location location) {
+  if (!finding->location.file)
+    finding->location = location;
+  else if (location.file && str_equal(location.file, finding->location.file) &&
+           !finding_has_line(finding, location.file, location.line))
+    LIST_PUSH(arena, &finding->other_lines, location.line);
+}
+
+void finding_fold(Arena *arena, Finding *cause, const Finding *effect, const char *where) {
+  LIST_PUSH(arena, &cause->consequences,
+            str_printf(arena, "%s%s: %s", rule_name(effect->rule), where, effect->message));
+}
+
 void report_add(Report *report, Finding finding) {
   FOR_EACH (earlier, report->findings)
     if (earlier->rule == finding.rule && earlier->location.line == finding.location.line &&

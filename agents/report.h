@@ -60,6 +60,7 @@ typedef struct {
   const char *fix;       // May be NULL.
   double gain;           // For a performance finding, the estimated speed-up from mending it.
   LIST(int) other_lines; // Of the same file, which also take part.
+  Strings consequences;  // Other faults that it probably causes, in words.
 } Finding;
 
 typedef struct {
@@ -182,6 +183,13 @@ struct Report {
   const Profile *profile;
   const Environment *environment;
 };
+
+bool finding_has_line(const Finding *finding, const char *file, int line);
+// It becomes the finding's place if that has none, and otherwise one of its other lines if it is in that
+// file.
+void finding_add_line(Arena *arena, Finding *finding, Location location);
+// Makes the effect one of its consequences. `where` follows the rule's name.
+void finding_fold(Arena *arena, Finding *cause, const Finding *effect, const char *where);
 
 // A repeat of an earlier finding is dropped.
 void report_add(Report *report, Finding finding);

@@ -8,7 +8,7 @@ static const char *settings_text(Arena *arena, Settings settings) {
   return text.size ? text.data : "no change";
 }
 
-static Settings overlay(Arena *arena, Settings common, Settings own) {
+Settings settings_overlay(Arena *arena, Settings common, Settings own) {
   Settings all = {0};
   FOR_EACH (setting, common) {
     bool is_replaced = false;
@@ -25,7 +25,7 @@ static bool are_alike(const Finding *a, const Finding *b) {
                                                : a->location.file == b->location.file);
 }
 
-static bool has_like(const Report *report, const Finding *finding, bool is_same) {
+bool report_has_like(const Report *report, const Finding *finding, bool is_same) {
   FOR_EACH (other, report->findings)
     if (are_alike(other, finding) && (!is_same || str_equal(other->message, finding->message))) return true;
   return false;
@@ -37,9 +37,9 @@ static void fold_findings(Report *report, const SweepPoint *point) {
     bool is_told = false, is_everywhere = true;
     Text others = {report->arena};
     FOR_EACH (other, report->sweep) {
-      bool has_it = has_like(other->report, finding, false);
+      bool has_it = report_has_like(other->report, finding, false);
       is_told |= has_it && other < point;
-      is_everywhere &= has_like(other->report, finding, true);
+      is_everywhere &= report_has_like(other->report, finding, true);
       if (has_it && other > point) text_item(&others, "; ", "%s", other->set);
     }
     Finding folded = *finding;
@@ -93,7 +93,7 @@ bool sweep_run(Task *task, const Request *request, Report *report, Work *work) {
   task->steps *= (int)request->sweep.count;
   FOR_EACH (settings, request->sweep) {
     Request one = *request;
-    one.set = overlay(task->arena, request->set, *settings);
+    one.set = settings_overlay(task->arena, request->set, *settings);
     Report *own = arena_copy(task->arena, &(Report){report->arena, report->agent}, sizeof *own);
     SweepPoint point = {settings_text(task->arena, *settings), own};
     if (task_seconds_left(task) <= 0) {

@@ -2,6 +2,7 @@
 
 #include "agents/baseline.h"
 #include "agents/check_rules.h"
+#include "agents/debugger/gpu_faults.h"
 #include "agents/run_rules.h"
 
 #include <inttypes.h>
@@ -44,7 +45,7 @@ static const char *partial_summary(const Report *report) {
                         : "no value could be checked");
 }
 
-static void summarise(Report *report) {
+void trial_summarise(Report *report) {
   Strings rules = {0};
   FOR_EACH (finding, report->findings)
     if (finding->severity == SEVERITY_ERROR) strings_intern(report->arena, &rules, rule_name(finding->rule));
@@ -76,11 +77,24 @@ static bool blame_endless_launch(Trial *trial) {
   Task *task = trial->subject.task;
   double seconds = clock_now_s() - task->stage_started_s;
   if (!trial->subject.gpu || task->failure.kind != FAILURE_TIMEOUT || task->stage.launch == NO_LAUNCH ||
-      seconds < (task->deadline_s - task->started_s) / 2)
+      seconds < (task->deadline_s - task->started_s) / 3)
     return false;
   task_take_failure(task);
   report_endless_launch(trial->subject.report, &trial->subject.program, task->stage.launch, seconds);
   return true;
+}
+
+// Some time is kept back from a GPU, for the emulator to say where a kernel hangs.
+static bool run_plan(Trial *trial, Excerpts excerpts) {
+  Subject *subject = &trial->subject;
+  Task *task = subject->task;
+  double deadline_s = task->deadline_s;
+  if (subject->gpu) task->deadline_s -= debugger_explaining_s(task);
+  bool ok = device_run(task, &trial->device,
+                       (RunRequest){subject->program.plan, excerpts, .inspection = trial->inspection},
+                       &trial->evidence);
+  task->deadline_s = deadline_s;
+  return ok;
 }
 
 static bool run_on_device(Trial *trial, Excerpts excerpts) {
@@ -91,9 +105,7 @@ static bool run_on_device(Trial *trial, Excerpts excerpts) {
   report->device = subject->gpu
                        ? str_printf(report->arena, "GPU %d, %s", subject->gpu->index, subject->gpu->name)
                        : "the emulator";
-  if (!device_run(subject->task, &trial->device, (RunRequest){subject->program.plan, excerpts},
-                  &trial->evidence))
-    return blame_endless_launch(trial);
+  if (!run_plan(trial, excerpts)) return blame_endless_launch(trial);
   if (trial->evidence.failed_step >= 0) return refuse_script(trial);
   bool got_to_launches = trial->evidence.part == PART_LAUNCHES;
   if (!got_to_launches && subject->baseline) {
@@ -135,7 +147,10 @@ bool trial_run(Trial *trial, Excerpts excerpts) {
   if (can_launch && !run_on_device(trial, excerpts) &&
       !(turn_to_emulator(trial) && run_on_device(trial, excerpts)))
     return false;
-  summarise(report);
+  if (subject->gpu && !subject->is_baseline &&
+      !debugger_explain_faults(subject->task, subject->request, report))
+    return false;
+  trial_summarise(report);
   return true;
 }
 

@@ -5,6 +5,7 @@
 
 typedef struct {
   Subject subject;
+  Inspection inspection; // Empty, unless the emulator's checkers are wanted.
   Device device;
   bool device_is_open;
   bool ran_to_end; // Every launch finished, though the results may be wrong.
@@ -14,3 +15,5 @@ typedef struct {
 // The subject must have been planned. Writes the findings and the summary. Call trial_end in any case.
 bool trial_run(Trial *trial, Excerpts excerpts);
 void trial_end(Trial *trial);
+// Writes the summary again, once the findings have changed.
+void trial_summarise(Report *report);

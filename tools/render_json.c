@@ -42,6 +42,8 @@ static void put_findings(const Report *report, json_t *root) {
     json_t *others = put(object, "other_lines", finding->other_lines.count ? json_array() : NULL);
     FOR_EACH (line, finding->other_lines) json_array_append_new(others, json_integer(*line));
     put(object, "message", string(report->arena, finding->message));
+    json_t *consequences = put(object, "consequences", finding->consequences.count ? json_array() : NULL);
+    FOR_EACH (each, finding->consequences) json_array_append_new(consequences, string(report->arena, *each));
     put(object, "fix", string(report->arena, finding->fix));
     put(object, "reference", json_string(note_uri(report->arena, rule_note(finding->rule))));
     if (finding->gain) put(object, "estimated_gain", json_real(round(finding->gain * 10) / 10));

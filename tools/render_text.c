@@ -10,10 +10,11 @@
 typedef struct {
   size_t bytes, findings, lines, printed_bytes, line_bytes;
   double line_share, reason_share;
+  size_t consequences;
 } Budget;
 
-static const Budget BRIEF = {10000, 8, 5, 2000, 100, 0.03, 0.2};
-static const Budget FULL = {200000, SIZE_MAX, SIZE_MAX, SIZE_MAX, 300, 0.001, 0.03};
+static const Budget BRIEF = {10000, 8, 5, 2000, 100, 0.03, 0.2, 3};
+static const Budget FULL = {200000, SIZE_MAX, SIZE_MAX, SIZE_MAX, 300, 0.001, 0.03, SIZE_MAX};
 
 static const char *place_text(Arena *arena, Location location) {
   return location.file ? str_printf(arena, "%s:%d", location.file, location.line) : "(no line)";
@@ -27,6 +28,8 @@ static void add_findings(Text *text, const Report *report, const Budget *budget)
     text_printf(text, "\n%s %s", severity_name(finding->severity), rule_name(finding->rule));
     if (finding->location.file) text_printf(text, " at %s", place_text(text->arena, finding->location));
     text_printf(text, ": %s\n", finding->message);
+    for (size_t j = 0; j < MIN(finding->consequences.count, budget->consequences); j++)
+      text_printf(text, "  then: %s\n", finding->consequences.items[j]);
     if (finding->fix) text_printf(text, "  fix: %s\n", finding->fix);
     if (finding->gain && finding->severity == SEVERITY_WARNING)
       text_printf(text, "  estimated gain: %.1fx\n", finding->gain);

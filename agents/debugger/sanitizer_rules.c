@@ -214,25 +214,10 @@ static const char *describe_race(const Reader *reader, const SanitizerRecord *re
                     str_join(reader->arena, others, ", or "), record->is_warning ? ", within one warp" : "");
 }
 
-static bool has_line(const Finding *finding, const char *file, int line) {
-  if (!finding->location.file || !file || !str_equal(finding->location.file, file)) return false;
-  FOR_EACH (other, finding->other_lines)
-    if (*other == line) return true;
-  return finding->location.line == line;
-}
-
-static void add_line(Arena *arena, Finding *finding, Location location) {
-  if (!finding->location.file)
-    finding->location = location;
-  else if (location.file && str_equal(location.file, finding->location.file) &&
-           !has_line(finding, location.file, location.line))
-    LIST_PUSH(arena, &finding->other_lines, location.line);
-}
-
 static bool share_a_line(const Finding *a, const Finding *b) {
   FOR_EACH (line, b->other_lines)
-    if (has_line(a, b->location.file, *line)) return true;
-  return has_line(a, b->location.file, b->location.line);
+    if (finding_has_line(a, b->location.file, *line)) return true;
+  return finding_has_line(a, b->location.file, b->location.line);
 }
 
 static bool is_race(const SanitizerRecord *record) {
@@ -247,8 +232,8 @@ static Finding place_record(const Reader *reader, const SanitizerRecord *record)
                      .fix = meaning->fix};
   FOR_EACH (site, record->sites)
     if (site->action && str_equal(site->action, "read"))
-      add_line(reader->arena, &finding, locate(reader, record, site));
-  FOR_EACH (site, record->sites) add_line(reader->arena, &finding, locate(reader, record, site));
+      finding_add_line(reader->arena, &finding, locate(reader, record, site));
+  FOR_EACH (site, record->sites) finding_add_line(reader->arena, &finding, locate(reader, record, site));
   return finding;
 }
 
@@ -277,9 +262,9 @@ Findings sanitizer_findings(Arena *arena, const SanitizerLog *log, SanitizedCode
     while (index < groups.count && !belongs_to(&groups.items[index], &finding, record)) index++;
     if (index == groups.count) LIST_PUSH(arena, &groups, {finding, record});
     Group *group = &groups.items[index];
-    add_line(arena, &group->finding, finding.location);
+    finding_add_line(arena, &group->finding, finding.location);
     FOR_EACH (line, finding.other_lines)
-      add_line(arena, &group->finding, (Location){finding.location.file, *line});
+      finding_add_line(arena, &group->finding, (Location){finding.location.file, *line});
     uint64_t hazards = 0;
     FOR_EACH (site, record->sites) hazards += site->hazards;
     group->count += hazards ? hazards : 1;

@@ -36,7 +36,7 @@ static const char *entry_name(Reader *reader, Dwarf_Die *die) {
 static const Type *type_attribute(Reader *reader, Dwarf_Die *die) {
   Dwarf_Attribute attribute;
   Dwarf_Die type;
-  if (!dwarf_formref_die(dwarf_attr(die, DW_AT_type, &attribute), &type))
+  if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type))
     return type_builtin(reader->arena, "void");
   return read_type(reader, &type);
 }
@@ -124,6 +124,8 @@ static const Type *read_type(Reader *reader, Dwarf_Die *die) {
   case DW_TAG_volatile_type:
   case DW_TAG_restrict_type: return type_attribute(reader, die);
 
+  case DW_TAG_reference_type:
+  case DW_TAG_rvalue_reference_type:
   case DW_TAG_pointer_type: return type_pointer_to(reader->arena, type_attribute(reader, die));
   case DW_TAG_array_type: return read_array(reader, die);
   case DW_TAG_subroutine_type: return read_function(reader, die);
@@ -147,6 +149,59 @@ TypedVariables debug_types_read(Arena *arena, Elf *elf, const char *prefix) {
       if (str_starts(name, prefix)) LIST_PUSH(arena, &variables, {name, type_attribute(&reader, &die)});
     }
   }
+  dwarf_end(dwarf);
+  return variables;
+}
+
+static const char *symbol_of(Arena *arena, Dwarf_Die *die) {
+  Dwarf_Attribute attribute;
+  const char *symbol = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+  if (!symbol) symbol = dwarf_diename(die);
+  return str_printf(arena, "%s", symbol ? symbol : "");
+}
+
+// The assembler turns "the function's local variables, plus an offset" into the frame's base plus that
+// offset.
+static bool read_storage(Dwarf_Die *die, DebugVariable *variable) {
+  Dwarf_Attribute attribute;
+  Dwarf_Op *operations;
+  size_t count;
+  if (dwarf_getlocation(dwarf_attr(die, DW_AT_location, &attribute), &operations, &count) || !count)
+    return false;
+  bool has_offset = operations[count - 1].atom == DW_OP_plus_uconst;
+  variable->storage = has_offset ? STORAGE_STACK : STORAGE_STATIC,
+  variable->position = has_offset ? operations[count - 1].number : 0;
+  return operations->atom == (has_offset ? DW_OP_fbreg : DW_OP_addr);
+}
+
+static void read_scope(Reader *reader, Dwarf_Die *scope, const char *function, DebugVariables *variables) {
+  Arena *arena = reader->arena;
+  size_t parameters = 0;
+  Dwarf_Die die;
+  FOR_EACH_CHILD(&die, scope) {
+    int tag = dwarf_tag(&die);
+    if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) {
+      if (dwarf_haschildren(&die) > 0)
+        read_scope(reader, &die, tag == DW_TAG_subprogram ? symbol_of(arena, &die) : function, variables);
+      continue;
+    }
+    DebugVariable variable = {entry_name(reader, &die), .symbol = function};
+    if (tag == DW_TAG_formal_parameter && dwarf_tag(scope) == DW_TAG_subprogram)
+      LIST_PUSH(arena, variables, {variable.name, NULL, STORAGE_PARAMETER, function, parameters++});
+    if (!read_storage(&die, &variable)) continue;
+    variable.type = type_attribute(reader, &die);
+    if (variable.storage == STORAGE_STATIC) variable.symbol = symbol_of(arena, &die);
+    LIST_PUSH(arena, variables, variable);
+  }
+}
+
+DebugVariables debug_variables_read(Arena *arena, Elf *elf) {
+  Reader reader = {.arena = arena};
+  DebugVariables variables = {0};
+  Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+  Dwarf_Die root;
+  for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0;)
+    read_scope(&reader, &root, "", &variables);
   dwarf_end(dwarf);
   return variables;
 }

@@ -1,4 +1,4 @@
-// The types of a cubin's variables, from the DWARF of a -G build.
+// The types and places of a cubin's variables, from the DWARF of a -G build.
 #pragma once
 
 #include "engine/compiler/types.h"
@@ -14,3 +14,18 @@ typedef LIST(TypedVariable) TypedVariables;
 
 // The file-level variables whose names start with `prefix`.
 TypedVariables debug_types_read(Arena *arena, Elf *elf, const char *prefix);
+
+typedef enum { STORAGE_STATIC, STORAGE_STACK, STORAGE_PARAMETER } Storage;
+
+typedef struct {
+  const char *name;
+  const Type *type;
+  Storage storage;
+  const char *symbol; // Its own if it is static, and otherwise its function's.
+  size_t position;    // Its offset among the function's local variables, or its index among the parameters.
+} DebugVariable;
+
+typedef LIST(DebugVariable) DebugVariables;
+
+// All that are in memory, and the parameters.
+DebugVariables debug_variables_read(Arena *arena, Elf *elf);

@@ -65,12 +65,7 @@ static bool compile_questions(Task *task, const Lookups *lookups, const Source *
   Arena *arena = task->arena;
   Unit unit = source_unit(arena, source, target, rendering);
   unit.files.items->text = str_printf(arena, "%s%s", unit.files.items->text, questions_text(arena, lookups));
-  Strings options = {0};
-  FOR_EACH (option, unit.options)
-    if (!str_starts(*option, "-Xptxas")) LIST_PUSH(arena, &options, *option); // They may not go with -G.
-  strings_intern(arena, &options, "-G");
-  strings_intern(arena, &options, "-w");
-  unit.options = options;
+  unit_make_debug(arena, &unit);
   return compile_now(task, &unit, build);
 }
 

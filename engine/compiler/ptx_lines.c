@@ -20,6 +20,7 @@ typedef struct {
   LIST(Frame) frames; // This function's .loc directives so far.
   const char *function;
   Location location;
+  bool is_inlined, is_librarys;
   PtxLines lines;
 } Reader;
 
@@ -60,6 +61,7 @@ static void read_loc(Reader *reader, const char *operands) {
   Frame frame = {.position = read_position(operands)};
   frame.location = own_location(reader, frame.position);
   const char *inlined = memmem(operands, strcspn(operands, "\n"), "inlined_at", strlen("inlined_at"));
+  reader->is_inlined = inlined, reader->is_librarys = frame.position.line > 0 && !frame.location.file;
   if (!frame.location.file && inlined) {
     Position caller = read_position(inlined + strlen("inlined_at"));
     frame.location = own_location(reader, caller);
@@ -95,7 +97,8 @@ static void read_statements(Reader *reader, const char *at, int ptx_line) {
     size_t length = strcspn(at, " \t;\n");
     if (islower((unsigned char)*at) && !strchr(":,", at[length - 1]) && reader->function)
       LIST_PUSH(reader->arena, &reader->lines,
-                {ptx_line, reader->function, str_copy(reader->arena, at, length), reader->location, at});
+                {ptx_line, reader->function, str_copy(reader->arena, at, length), reader->location, at,
+                 reader->is_inlined, reader->is_librarys});
   }
 }
 

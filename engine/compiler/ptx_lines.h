@@ -5,10 +5,11 @@
 
 typedef struct {
   int ptx_line;
-  const char *function; // Its symbol.
-  const char *opcode;   // With its modifiers: "ld.shared.v4.f32".
-  Location location;    // For inlined code, the innermost caller that is the user's.
-  const char *start;    // Of its opcode in the text.
+  const char *function;         // Its symbol.
+  const char *opcode;           // With its modifiers: "ld.shared.v4.f32".
+  Location location;            // For inlined code, the innermost caller that is the user's.
+  const char *start;            // Of its opcode in the text.
+  bool is_inlined, is_librarys; // With the second, from code that is not the user's.
 } PtxLine;
 
 typedef LIST(PtxLine) PtxLines;

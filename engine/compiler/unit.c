@@ -61,3 +61,12 @@ const char *option_included_file(const char *option) {
 bool option_includes_implicit_header(const char *option) {
   return str_equal(option, "-include=kernels/standins/implicit.h");
 }
+
+void unit_make_debug(Arena *arena, Unit *unit) {
+  Strings options = {0};
+  FOR_EACH (option, unit->options)
+    if (!str_starts(*option, "-Xptxas")) LIST_PUSH(arena, &options, *option); // They may not go with -G.
+  strings_intern(arena, &options, "-G");
+  strings_intern(arena, &options, "-w");
+  unit->options = options;
+}

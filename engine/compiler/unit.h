@@ -43,6 +43,8 @@ Codec unit_codec, build_codec;
 void unit_add_embedded(Arena *arena, Unit *unit, const char *prefix);
 // Has the code say which line each instruction comes from. The unit has its target already.
 void unit_add_line_info(Arena *arena, Unit *unit);
+// Has it compiled with -G, and with no warnings.
+void unit_make_debug(Arena *arena, Unit *unit);
 // To add to a refusal of the unit's target: which toolkit has it. May be "".
 const char *unit_target_advice(Task *task, const Unit *unit);
 // The file that an -include option names, or NULL for any other option.

@@ -46,6 +46,9 @@ void run_evidence_codec(Wire *wire, void *value) {
   WIRE_LIST(wire, evidence->properties, NULL);
   WIRE_LIST(wire, evidence->buffers, NULL);
   excerpts_codec(wire, &evidence->excerpts);
+  hazards_codec(wire, &evidence->hazards);
+  WIRE_LIST(wire, evidence->blames, blame_codec);
+  WIRE(wire, evidence->was_overwhelmed);
 }
 
 void timing_codec(Wire *wire, void *value) {

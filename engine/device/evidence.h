@@ -1,6 +1,7 @@
 // What a device finds out by running a plan. It holds facts only; the agents say what they mean.
 #pragma once
 
+#include "engine/device/inspection.h"
 #include "engine/launch/plan.h"
 
 typedef enum {
@@ -106,6 +107,11 @@ typedef struct {
   LIST(PropertyEvidence) properties;
   LIST(BufferEvidence) buffers;
   Excerpts excerpts;
+
+  // From an inspection.
+  Hazards hazards;
+  LIST(Blame) blames;   // For each check.
+  bool was_overwhelmed; // The checkers met more than they can tell apart.
 } RunEvidence;
 
 typedef struct {

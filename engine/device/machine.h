@@ -73,7 +73,12 @@ typedef struct {
   bool (*encode_tensor_map)(Task *task, const PlanTensorMap *map, Address buffer, void *encoded);
 
   // Only the emulator has these.
-  void (*label)(Region region, const char *name, size_t element_bytes); // For faults' messages.
+  void (*label)(Region region, const PlanBuffer *buffer, int index);
   bool (*is_known)(Address at, size_t bytes); // False where a block that did not run might have written.
   void (*check)(CheckKernel kernel, const void *arguments); // In place of launching kernels/checks.cu.
+  // Between these the user's launches run under the checkers. The second is false if some check fell short.
+  void (*begin_inspection)(const Inspection *inspection);
+  bool (*end_inspection)(Arena *arena, Hazards *hazards);
+  // Looks at a buffer's final values: all of them, if there are no wanted ones. `blame` may be NULL.
+  void (*examine)(Arena *arena, const CompareArguments *values, bool is_checked, Blame *blame);
 } Machine;

@@ -39,26 +39,33 @@ static Address untouched_address(const ResidentProblem *resident, int buffer) {
   return problem_initial_address(resident, resident->holders[buffer]);
 }
 
-static WantedValues wanted_values(const ResidentProblem *resident, const Problem *problem, size_t check) {
-  int index = problem->checks.items[check].buffer;
+static WantedValues values_of(const ResidentProblem *resident, const Problem *problem, int index,
+                              Address wanted) {
   const PlanBuffer *buffer = &problem->buffers.items[index];
-  return (WantedValues){resident->checks[check].wanted.start, resident->buffers[index].lanes.start,
-                        buffer_values(buffer), (unsigned)buffer->layout.lanes.count,
-                        (unsigned)buffer->shape.element_bytes};
+  return (WantedValues){wanted, resident->buffers[index].lanes.start, buffer_values(buffer),
+                        (unsigned)buffer->layout.lanes.count, (unsigned)buffer->shape.element_bytes};
+}
+
+static WantedValues wanted_values(const ResidentProblem *resident, const Problem *problem, size_t check) {
+  return values_of(resident, problem, problem->checks.items[check].buffer,
+                   resident->checks[check].wanted.start);
+}
+
+static CompareArguments comparison_of(const ResidentProblem *resident, const Problem *problem, size_t check,
+                                      Address got) {
+  const PlanCheck *planned = &problem->checks.items[check];
+  CompareArguments arguments = {wanted_values(resident, problem, check), got,
+                                untouched_address(resident, planned->buffer), resident->results.start,
+                                .tolerance = planned->tolerance};
+  arguments.tolerance.scale = resident->checks[check].traits.scale;
+  return arguments;
 }
 
 static bool compare(Task *task, const ResidentProblem *resident, const Problem *problem, size_t check,
                     Address got, uint64_t first, Comparison *result) {
-  const PlanCheck *planned = &problem->checks.items[check];
-  CompareArguments arguments = {wanted_values(resident, problem, check),
-                                got,
-                                untouched_address(resident, planned->buffer),
-                                resident->results.start,
-                                first,
-                                planned->tolerance,
-                                .is_search =
-                                    first || got != problem_final_address(resident, planned->buffer)};
-  arguments.tolerance.scale = resident->checks[check].traits.scale;
+  CompareArguments arguments = comparison_of(resident, problem, check, got);
+  arguments.first = first;
+  arguments.is_search = first || got != problem_final_address(resident, problem->checks.items[check].buffer);
   return measure(task, resident, CHECK_COMPARE, arguments.values.count, &arguments, result, sizeof *result);
 }
 
@@ -126,7 +133,7 @@ static bool allocate_buffer(Task *task, ResidentProblem *resident, const PlanBuf
       (machine->guard_bytes && !machine->set(task, regions->initial.start,
                                              guard_word(buffer, (uint32_t)index), regions->working.bytes)))
     return false;
-  if (machine->label) machine->label(regions->working, buffer->name, buffer->shape.element_bytes);
+  if (machine->label) machine->label(regions->working, buffer, index);
   Address start = problem_initial_address(resident, index);
   if (buffer->loaded.size) return machine->write(task, start, buffer->loaded.data, bytes);
   // All ones is a NaN in every floating-point format, but for an integer it is the likely -1.
@@ -343,4 +350,23 @@ bool problem_examine(Task *task, ResidentProblem *resident, const Problem *probl
     if (!read_excerpt(task, resident, problem->buffers.items[excerpt->buffer].shape.element_bytes, excerpt))
       return false;
   return problem_examine_buffers(task, resident, evidence) && steps_verify(task, resident, problem, evidence);
+}
+
+void problem_inspect_outputs(Arena *arena, const ResidentProblem *resident, const Problem *problem,
+                             RunEvidence *evidence) {
+  BufferSet expected = 0, verified = 0;
+  for (size_t i = 0; i < evidence->checks.count; i++) {
+    int buffer = problem->checks.items[i].buffer;
+    CompareArguments values = comparison_of(resident, problem, i, problem_final_address(resident, buffer));
+    LIST_PUSH(arena, &evidence->blames, {0});
+    resident->machine->examine(arena, &values, true,
+                               evidence->checks.items[i].totals.wrong ? LIST_LAST(evidence->blames) : NULL);
+    expected |= 1ULL << buffer;
+  }
+  FOR_EACH (property, problem->properties) verified |= property->buffers;
+  for (int i = 0; i < (int)problem->buffers.count; i++) {
+    CompareArguments values = {values_of(resident, problem, i, 0), problem_final_address(resident, i)};
+    if (!set_has(expected, (size_t)i))
+      resident->machine->examine(arena, &values, set_has(verified, (size_t)i), NULL);
+  }
 }

@@ -54,6 +54,9 @@ bool problem_keep_contents(Task *task, const ResidentProblem *resident);
 bool problem_examine_buffers(Task *task, const ResidentProblem *resident, RunEvidence *evidence);
 // Also its checks, properties and excerpts.
 bool problem_examine(Task *task, ResidentProblem *resident, const Problem *problem, RunEvidence *evidence);
+// After that, in an inspection: looks for unset values in the buffers, and fills in the evidence's blames.
+void problem_inspect_outputs(Arena *arena, const ResidentProblem *resident, const Problem *problem,
+                             RunEvidence *evidence);
 // Runs one of the kernels of kernels/checks.cu over about `threads` items.
 bool problem_launch_check(Task *task, const ResidentProblem *resident, CheckKernel kernel, uint64_t threads,
                           void *argument);

@@ -13,6 +13,7 @@ void run_request_codec(Wire *wire, void *value) {
   plan_codec(wire, &request->plan);
   excerpts_codec(wire, &request->excerpts);
   WIRE(wire, request->budget);
+  inspection_codec(wire, &request->inspection);
 }
 
 static const Machine *machine_of(const Runner *runner) { return runner->problem.machine; }
@@ -157,6 +158,30 @@ static bool make_problem(Task *task, Runner *runner, const RunRequest *request, 
   return has_stopped(evidence) || problem_finish(task, &runner->problem, problem);
 }
 
+static bool run_and_examine(Task *task, Runner *runner, const RunRequest *request, uint64_t budget,
+                            RunEvidence *evidence) {
+  if (!run_from_start(task, runner, PART_LAUNCHES, budget, false, evidence)) return false;
+  if (evidence->fault.kind) return true;
+
+  task_announce(task, "checking the results");
+  evidence->excerpts = request->excerpts;
+  if (!problem_examine(task, &runner->problem, &request->plan.problem, evidence)) return false;
+  runner->written = 0, runner->is_midway = false;
+  for (size_t i = 0; i < evidence->buffers.count; i++)
+    runner->written |= (BufferSet)(evidence->buffers.items[i].inside.bytes != 0) << i;
+  return true;
+}
+
+static bool inspect(Task *task, Runner *runner, const RunRequest *request, RunEvidence *evidence) {
+  enum { SLOWDOWN = 2 }; // Of an operation under the checkers, as far as the budget allows for it.
+  machine_of(runner)->begin_inspection(&request->inspection);
+  bool ok = run_and_examine(task, runner, request, request->budget / SLOWDOWN, evidence);
+  if (ok && !evidence->fault.kind && evidence->failed_step < 0)
+    problem_inspect_outputs(task->arena, &runner->problem, &request->plan.problem, evidence);
+  evidence->was_overwhelmed = !machine_of(runner)->end_inspection(task->arena, &evidence->hazards);
+  return ok;
+}
+
 bool runner_run(Task *task, Runner *runner, const RunRequest *request, RunEvidence *evidence) {
   ResidentProblem *problem = &runner->problem;
   begin_part(evidence, PART_SETUPS);
@@ -164,19 +189,10 @@ bool runner_run(Task *task, Runner *runner, const RunRequest *request, RunEviden
   bool ok = problem_begin(task, problem, &request->plan, request->budget) &&
             (problem->is_ready || make_problem(task, runner, request, evidence));
   if (!ok || !problem->is_ready) return instance_close(&runner->instance), problem_release(problem), ok;
-  if ((!runner->instance.module &&
-       !instance_open(task, &runner->instance, problem, &request->plan.execution)) ||
-      !run_from_start(task, runner, PART_LAUNCHES, request->budget, false, evidence))
+  if (!runner->instance.module && !instance_open(task, &runner->instance, problem, &request->plan.execution))
     return false;
-  if (evidence->fault.kind) return true;
-
-  task_announce(task, "checking the results");
-  evidence->excerpts = request->excerpts;
-  if (!problem_examine(task, problem, &request->plan.problem, evidence)) return false;
-  runner->written = 0, runner->is_midway = false;
-  for (size_t i = 0; i < evidence->buffers.count; i++)
-    runner->written |= (BufferSet)(evidence->buffers.items[i].inside.bytes != 0) << i;
-  return true;
+  return request->inspection.places.count ? inspect(task, runner, request, evidence)
+                                          : run_and_examine(task, runner, request, request->budget, evidence);
 }
 
 bool runner_reset(Task *task, Runner *runner) {

@@ -5,8 +5,9 @@
 
 typedef struct {
   Plan plan;
-  Excerpts excerpts; // The parts of buffers to bring back.
-  uint64_t budget;   // On the emulator: for all the launches, and for each reference.
+  Excerpts excerpts;     // The parts of buffers to bring back.
+  uint64_t budget;       // On the emulator: for all the launches, and for each reference.
+  Inspection inspection; // On the emulator.
 } RunRequest;
 
 Codec run_request_codec;

@@ -50,6 +50,8 @@ static Place global_place(Warp *warp, const Access *access, unsigned lane, Addre
 }
 
 Place access_place(Warp *warp, const Access *access, unsigned lane) {
+  if (access->refused >> lane & 1)
+    return (Place){memset(block_sink(warp->block), 0, SINK_BYTES), SPACE_SHARED};
   Address address = access_address(access, lane);
   Space space = access->space;
   uint64_t window = address >> WINDOW_SHIFT;

@@ -13,7 +13,7 @@ static Block *block_new(Executor *executor) {
   uint32_t warps = (uint32_t)howmany(volume_of(extents), WARP_THREADS);
   uint32_t shared_end = launch->image->dynamic_shared_start + (uint32_t)launch->shape.shared_bytes;
   Block *block = arena_alloc_aligned(&executor->arena, sizeof *block + warps * sizeof(Warp), ROW_ALIGNMENT);
-  block->shared = arena_alloc_aligned(&executor->arena, shared_end, ROW_ALIGNMENT);
+  block->shared = arena_alloc_aligned(&executor->arena, shared_end + 2 * SINK_BYTES, ROW_ALIGNMENT);
   block->shared_start = launch->image->shared_start;
   block->shared_bytes = shared_end - block->shared_start;
   block->warp_count = warps;
@@ -46,8 +46,7 @@ Block *block_start(Executor *executor, uint64_t index) {
   uint64_t threads = volume_of(launch->shape.block);
   for (Warp *warp = block->warps; warp < block->warps + block->warp_count; warp++, threads -= WARP_THREADS)
     warp_start(warp, threads >= WARP_THREADS ? ALL_LANES : (1U << threads) - 1);
-  if (launch->observer && launch->observer->block_started)
-    launch->observer->block_started(launch->observer->state, block);
+  if (launch->observer) launch->observer->block_started(launch->observer->state, block);
   return block;
 }
 
@@ -63,6 +62,8 @@ static void release_if_complete(Block *block, int number) {
   Barrier *barrier = &block->barriers[number];
   uint32_t live = block->live_warps * WARP_THREADS;
   if (!barrier->arrived || barrier->arrived < (barrier->expected ? barrier->expected : live)) return;
+  const Observer *observer = block->warps->observer;
+  if (observer) observer->releasing(observer->state, block, number);
   for (Warp *warp = block->warps; warp < block->warps + block->warp_count; warp++)
     if (warp->barrier == number) warp_leave_barrier(warp, barrier);
   *barrier = (Barrier){0};
@@ -74,6 +75,7 @@ void block_arrive(Warp *warp, const Op *op, uint32_t number, uint32_t threads, M
                        barrier->voters + (uint32_t)__builtin_popcount(warp->live),
                        barrier->votes + (uint32_t)__builtin_popcount(votes)};
   warp->barrier = (int)number;
+  if (warp->observer) warp->observer->arriving(warp->observer->state, warp, threads);
   if (op->flags == BARRIER_ARRIVE) warp_leave_barrier(warp, barrier);
   release_if_complete(warp->block, (int)number);
 }
@@ -103,6 +105,7 @@ static _Noreturn void report_deadlock(Block *block) {
   const char *thread = thread_name(blamed, first_lane(at->lanes));
   if (at->state == PATH_AT_COLLECTIVE) {
     Mask members = (Mask)input_lane(at->at, blamed, at->at->inputs - 1U, first_lane(at->lanes));
+    if (blamed->observer) blamed->observer->stalled(blamed->observer->state, blamed, at->at);
     warp_fault(blamed, at->at, FAULT_DEADLOCK,
                "%s waits at %s for the lanes %#x of its mask, which wait elsewhere", thread,
                at->at->site->instruction->opcode, members & blamed->live & ~at->lanes);

@@ -23,10 +23,16 @@ static Range share_of(Range range, size_t thread) {
   return (Range){first, MIN(first + each, range.end)};
 }
 
-static Address on_host(Address address) { return (Address)(uintptr_t)memory_host(address); }
+static Address on_host(Address address) { return address ? (Address)(uintptr_t)memory_host(address) : 0; }
 
 static void move_to_host(WantedValues *values) {
   values->wanted = on_host(values->wanted), values->lanes = on_host(values->lanes);
+}
+
+CompareArguments checks_on_host(CompareArguments in) {
+  move_to_host(&in.values);
+  in.got = on_host(in.got), in.initial = on_host(in.initial);
+  return in;
 }
 
 typedef struct {
@@ -64,9 +70,8 @@ static void compare_share(void *argument, size_t thread) {
 }
 
 static void compare(CompareArguments in) {
-  Comparing work = {range_of(MIN(in.first, in.values.count), in.values.count), in, memory_near(in.got)};
-  move_to_host(&work.in.values);
-  work.in.got = in.got ? on_host(in.got) : 0, work.in.initial = on_host(in.initial);
+  Comparing work = {range_of(MIN(in.first, in.values.count), in.values.count), checks_on_host(in),
+                    memory_near(in.got)};
   threads_run(work.range.threads, compare_share, &work);
   Comparison *all = memory_host(in.result);
   for (const Comparison *part = work.parts; part < work.parts + work.range.threads; part++)
@@ -113,7 +118,7 @@ static void differ(DifferArguments in) {
 static void adopt(AdoptArguments in) {
   const Allocation *got = memory_near(in.got);
   move_to_host(&in.values);
-  in.got = on_host(in.got), in.poison = in.poison ? on_host(in.poison) : 0;
+  in.got = on_host(in.got), in.poison = on_host(in.poison);
   for (Bits i = 0; i < in.values.count; i++) {
     ValuePlace place = place_of(&in.values, i);
     if (!memory_is_unknown(got, place.offset, format_bytes(place.format))) adopt_value(&in, i, place);

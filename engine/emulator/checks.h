@@ -5,3 +5,5 @@
 
 // Unknown bytes are left out of a comparison.
 void emulator_check(CheckKernel kernel, const void *arguments);
+// With the addresses that this process has for them.
+CompareArguments checks_on_host(CompareArguments in);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/arch/arch.h"
+#include "engine/device/inspection.h"
 #include "engine/emulator/ptx/ptx.h"
 
 typedef uint32_t Mask; // One bit for each lane.
@@ -21,22 +22,50 @@ static inline size_t row_bytes(Width width) { return width == WIDTH_64 ? 2 * ROW
 // A row's offset in the frame's registers or, if it is negative, from the function's constants.
 typedef int32_t Slot;
 
-// What a shadow lane says of the value in its register.
-typedef struct {
-  uint16_t
-      object; // What a pointer came from: an index in Image.objects, or past them an observer's own; or 0.
-  uint16_t unset; // 0 for a value that was set; otherwise whatever the observer gave it.
-} Shadow;
+// What a shadow lane says of the value in its register, or of a word of memory. From the top down:
+typedef uint32_t Shadow;
+enum {
+  UNSET_SHIFT = 24,  // A bit for each byte that was never set.
+  ORIGIN_SHIFT = 12, // The observer's number for why it is unset, or otherwise worth following; or 0.
+  ORIGIN_BITS = 0xfff << ORIGIN_SHIFT,
+  // What a pointer came from: an index in Image.objects, or past them an observer's own; or 0.
+  OBJECT_BITS = 0xfff,
+  MOST_OBJECTS = 0xc00,
+  MIXED_OBJECTS = OBJECT_BITS,
+  UNSET_WORD = 0xf << UNSET_SHIFT,
+};
+#define UNSET_BITS 0xff000000U
+
+static inline unsigned shadow_origin(Shadow shadow) { return (shadow & ORIGIN_BITS) >> ORIGIN_SHIFT; }
+
+// That of a value's first or second word in memory, and the reverse.
+static inline Shadow shadow_word(Shadow value, unsigned word) {
+  return (value >> 4 * word & UNSET_WORD) | (value & (word ? ORIGIN_BITS : ORIGIN_BITS | OBJECT_BITS));
+}
+
+static inline Shadow shadow_of_words(Shadow low, Shadow high) {
+  return (high & UNSET_WORD) << 4 | (low & (UNSET_WORD | OBJECT_BITS)) |
+         ((low > high ? low : high) & ORIGIN_BITS);
+}
 
 // How an operation's outputs get their shadows.
 typedef enum {
-  FLOW_VALUE,   // Unset if any input is.
-  FLOW_POINTER, // Also keeps the object of its one input that has any.
+  FLOW_VALUE,      // Unset if any byte of any input is.
+  FLOW_BYTES,      // Unset in the bytes that depend on unset ones.
+  FLOW_SUM,        // Unset from the lowest such byte up. This and the next three keep a pointer's object.
+  FLOW_DIFFERENCE, // The same, but only the first input's.
+  FLOW_COPY,       // As FLOW_BYTES.
+  FLOW_CLEAR,   // The same, but it makes room for a bit-field, so a byte that it partly clears counts as set.
   FLOW_SELECT,  // That of the input that the last input, a predicate, chooses.
   FLOW_SHUFFLE, // That of the first input, in the lane that was read.
-  FLOW_ACROSS,  // Unset if any lane of any input is.
-  FLOW_MEMORY,  // From the observer.
+  FLOW_VOTE,    // Unset if the first input is in any lane that takes part.
+  FLOW_ACROSS,  // As FLOW_BYTES, where lanes depend on each other.
+  FLOW_MEMORY,  // From the observer, or from the operation itself.
+  FLOW_NONE,
 } Flow;
+
+// What an operation means for the order of its lanes' accesses.
+typedef enum { MEETING_NONE, MEETING_IN_STEP, MEETING_FENCED } Meeting;
 
 typedef enum {
   CONTROL_NONE,
@@ -77,6 +106,10 @@ typedef struct {
   bool never_exits; // No way leads from here to the end of the function.
   bool may_exit;    // The thread may end here.
   AddressUse address;
+  const Op *op;
+  PtxType result;  // The floating-point type of what it works out, if it has one.
+  Meeting meeting; // Of a collective.
+  void *notes;     // The observer's.
 } Site;
 
 struct Op {
@@ -136,13 +169,21 @@ typedef struct {
 // The driver keeps the first addresses of shared memory for itself and for cooperative groups.
 enum { RESERVED_SHARED_BYTES = 1024 };
 
+// A variable with bounds of its own.
+typedef struct {
+  const PtxSymbol *symbol;
+  uint32_t offset, bytes; // In the symbol, which in compiled code holds all of a function's local variables.
+  int local;              // Its index among the Locals, or -1.
+} Object;
+
 // One kernel, with the functions that it may call.
 typedef struct {
   const PtxModule *module;
   LIST(Function *) functions; // The kernel is first.
   Function **by_symbol;
-  PtxSymbols objects;  // The variables that it names. The first is NULL.
-  uint64_t *addresses; // By symbol: in its own space, or from the start of its frame.
+  PtxSymbols variables; // Those that it names.
+  LIST(Object) objects; // With shadows, those in shared and local memory. The first is none.
+  uint64_t *addresses;  // By symbol: in its own space, or from the start of its frame.
   uint32_t shared_start, dynamic_shared_start, parameter_bytes;
   bool has_shadows;
 

@@ -7,26 +7,36 @@
 // A GPU gives a thread at most this much, and a call takes at least a return address from it.
 enum { MOST_STACK_BYTES = 512 << 10, CALL_BYTES = 16 };
 
+static uint32_t *grown_rows(Warp *warp, const uint32_t *rows, uint32_t capacity) {
+  uint32_t *grown =
+      arena_alloc_aligned(&warp->executor->arena, (size_t)capacity * WARP_THREADS, ROW_ALIGNMENT);
+  return rows ? memcpy(grown, rows, (size_t)warp->stack_capacity * WARP_THREADS) : grown;
+}
+
 static void grow_stack(Warp *warp, uint32_t bytes) {
   uint32_t capacity = MAX(bytes, 2 * warp->stack_capacity);
-  uint32_t *stack =
-      arena_alloc_aligned(&warp->executor->arena, (size_t)capacity * WARP_THREADS, ROW_ALIGNMENT);
-  if (warp->stack) memcpy(stack, warp->stack, (size_t)warp->stack_capacity * WARP_THREADS);
-  warp->stack = stack, warp->stack_capacity = capacity;
+  warp->stack = grown_rows(warp, warp->stack, capacity);
+  if (warp->observer) warp->stack_shadows = grown_rows(warp, warp->stack_shadows, capacity);
+  warp->stack_capacity = capacity;
 }
 
 static uint32_t *stack_row(const Warp *warp, uint32_t offset) {
   return (uint32_t *)stack_byte(warp, 0, offset);
 }
 
+static void fill_rows(const Warp *warp, uint32_t *start, const uint32_t *end, Mask lanes, uint32_t word) {
+  if (lanes == warp->live)
+    while (start < end) *start++ = word;
+  else
+    for (; start < end; start += WARP_THREADS)
+      FOR_LANES (lane, lanes) start[lane] = word;
+}
+
 // What was never set is the same on every run, and as a number it is a NaN.
 static void poison_stack(Warp *warp, uint32_t first, uint32_t bytes, Mask lanes) {
-  uint32_t *start = stack_row(warp, first), *end = stack_row(warp, first + bytes);
-  if (lanes == warp->live)
-    memset(start, 0xff, (size_t)(end - start) * sizeof *start);
-  else
-    for (uint32_t *words = start; words < end; words += WARP_THREADS)
-      FOR_LANES (lane, lanes) words[lane] = UINT32_MAX;
+  fill_rows(warp, stack_row(warp, first), stack_row(warp, first + bytes), lanes, UINT32_MAX);
+  if (warp->observer)
+    fill_rows(warp, stack_shadow(warp, 0, first), stack_shadow(warp, 0, first + bytes), lanes, UNSET_WORD);
 }
 
 static Frame *frame_new(Warp *warp, const Frame *wanted) {
@@ -41,7 +51,9 @@ static Frame *frame_new(Warp *warp, const Frame *wanted) {
                                 ROW_ALIGNMENT);
   *frame = *wanted;
   memset(frame->registers, 0, function->lasting_bytes);
-  if (has_shadows) memset(frame->registers + function->register_bytes, 0, function->lasting_bytes);
+  Shadow *shadows = (Shadow *)(frame->registers + function->register_bytes);
+  if (has_shadows)
+    fill_rows(warp, shadows, shadows + function->lasting_bytes / sizeof *shadows, warp->live, UNSET_BITS);
   if (stack_end(frame) > warp->stack_capacity) grow_stack(warp, stack_end(frame));
   return frame;
 }
@@ -53,17 +65,23 @@ Frame *frame_start(Warp *warp, Mask lanes) {
   return frame;
 }
 
+static void copy_rows(const Warp *warp, uint32_t *target, const uint32_t *source, size_t words, Mask lanes) {
+  if (lanes == warp->live)
+    memcpy(target, source, words * sizeof *source);
+  else
+    for (size_t at = 0; at < words; at += WARP_THREADS)
+      FOR_LANES (lane, lanes) target[at + lane] = source[at + lane];
+}
+
 static void copy_ranges(Warp *warp, Mask lanes, const Frame *to, StackRanges targets, const Frame *from,
                         StackRanges sources) {
   for (size_t i = 0; i < MIN(targets.count, sources.count); i++) {
-    uint32_t *target = stack_row(warp, to->stack_start + targets.items[i].offset);
-    const uint32_t *source = stack_row(warp, from->stack_start + sources.items[i].offset);
+    uint32_t target = to->stack_start + targets.items[i].offset,
+             source = from->stack_start + sources.items[i].offset;
     size_t words = (size_t)howmany(MIN(targets.items[i].bytes, sources.items[i].bytes), 4) * WARP_THREADS;
-    if (lanes == warp->live)
-      memcpy(target, source, words * sizeof *source);
-    else
-      for (size_t at = 0; at < words; at += WARP_THREADS)
-        FOR_LANES (lane, lanes) target[at + lane] = source[at + lane];
+    copy_rows(warp, stack_row(warp, target), stack_row(warp, source), words, lanes);
+    if (warp->observer)
+      copy_rows(warp, stack_shadow(warp, 0, target), stack_shadow(warp, 0, source), words, lanes);
   }
 }
 

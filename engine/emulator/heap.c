@@ -15,6 +15,7 @@ bool heap_open(Task *task) {
   if (!(heap = memory_allocate(task, HEAP_BYTES, MEMORY_HEAP, WINDOW_NULL))) return false;
   strcpy(heap->name, "the heap");
   memset(heap->host, 0xff, HEAP_BYTES);
+  heap->starts_unset = true;
   if (!(lengths = calloc(UNITS, sizeof *lengths))) abort();
   rover = 0;
   return true;

@@ -7,8 +7,6 @@
 #include <setjmp.h>
 #include <stdatomic.h>
 
-typedef struct Launch Launch;
-
 // What kernels have printed. Past a limit it is only counted.
 typedef struct {
   Text text;

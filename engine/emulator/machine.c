@@ -3,6 +3,7 @@
 #include "engine/emulator/checks.h"
 #include "engine/emulator/grid.h"
 #include "engine/emulator/heap.h"
+#include "engine/emulator/inspect/inspector.h"
 #include "engine/emulator/textures.h"
 
 #include <stdio.h>
@@ -12,7 +13,12 @@ static Arena printed_arena;
 static Printed printed = {{&printed_arena}};
 static const Observer *observer;
 
-void emulator_observe(const Observer *listener) { observer = listener; }
+static void begin_inspection(const Inspection *inspection) { observer = inspector_begin(inspection); }
+
+static bool end_inspection(Arena *arena, Hazards *hazards) {
+  observer = NULL;
+  return inspector_end(arena, hazards);
+}
 
 static bool allocate(Task *task, size_t bytes, bool isolated, Region *region) {
   const Allocation *allocation =
@@ -23,10 +29,11 @@ static bool allocate(Task *task, size_t bytes, bool isolated, Region *region) {
 
 static void release(Region region) { memory_release(memory_near(region.start)); }
 
-static void label(Region region, const char *name, size_t element_bytes) {
+static void label(Region region, const PlanBuffer *buffer, int index) {
   Allocation *allocation = memory_near(region.start);
-  snprintf(allocation->name, sizeof allocation->name, "%s", name);
-  allocation->element_bytes = element_bytes;
+  snprintf(allocation->name, sizeof allocation->name, "%s", buffer->name);
+  allocation->element_bytes = buffer->shape.element_bytes;
+  allocation->buffer = index, allocation->starts_unset = !buffer->has_contents;
 }
 
 static bool set(Task *task, Address to, uint32_t word, size_t bytes) {
@@ -40,6 +47,7 @@ static bool set_bytes(Task *task, Address to, uint8_t byte, size_t bytes) {
   (void)task;
   Allocation *allocation = memory_near(to);
   memset(memory_host(to), byte, bytes);
+  if (observer) inspector_note_set(allocation, to - allocation->start, bytes);
   if (allocation->unknown) bitmap_clear(allocation->unknown, to - allocation->start, bytes);
   return true;
 }
@@ -72,7 +80,7 @@ static bool load(Task *task, Code code, Module **module) {
   if (!memory_windows[WINDOW_PARAMETERS] &&
       !memory_allocate(task, MOST_PARAMETER_BYTES, MEMORY_CONSTANT, WINDOW_PARAMETERS))
     return false;
-  label((Region){window_start(WINDOW_PARAMETERS)}, "the kernel's parameters", 1);
+  strcpy(memory_windows[WINDOW_PARAMETERS]->name, "the kernel's parameters");
   return module_load(task, code.ptx, module);
 }
 
@@ -134,7 +142,9 @@ static bool launch(Task *task, const Call *call, Fault *fault) {
                     listener, call->shape,   .printed = &printed};
   if (!accepts(task->arena, &running, fault)) return true;
   if (call->shape.is_cooperative && !open_workspace(task, &running)) return false;
+  if (listener) listener->launch_started(listener->state, &running);
   grid_run(task, &running, call, fault, call->coverage ? call->coverage : &(Coverage){0});
+  if (listener) listener->launch_ended(listener->state);
   memory_release(memory_near(running.grid_workspace));
   return true;
 }
@@ -173,6 +183,9 @@ const Machine *emulator_machine(void) {
                                   .take_output = take_output,
                                   .label = label,
                                   .is_known = is_known,
-                                  .check = emulator_check};
+                                  .check = emulator_check,
+                                  .begin_inspection = begin_inspection,
+                                  .examine = inspector_examine,
+                                  .end_inspection = end_inspection};
   return &machine;
 }

@@ -44,7 +44,7 @@ Allocation *memory_allocate(Task *task, uint64_t bytes, MemoryKind kind, Window 
         str_bytes(task->arena, memory_limit()));
     return NULL;
   }
-  *allocation = (Allocation){window_start(index), bytes, host, kind, "a buffer", 1};
+  *allocation = (Allocation){window_start(index), bytes, host, kind, "a buffer", 1, .buffer = -1};
   allocated_bytes += bytes;
   window_end = MAX(window_end, index + 1);
   return memory_windows[index] = allocation;

@@ -41,6 +41,9 @@ typedef struct {
   MemoryKind kind;
   char name[96];
   size_t element_bytes;
+  const char *symbol; // Of a module's variable.
+  int buffer;         // Its index among the problem's, or -1.
+  bool starts_unset;
   Bitmap *unknown; // What a block that was not run might have written; NULL for nothing.
 
   // These are set for each launch.

@@ -21,6 +21,7 @@ static bool allocate_variables(Task *task, Module *module) {
     char *plain = cplus_demangle(symbol->name, DMGL_PARAMS);
     snprintf(variable->name, sizeof variable->name, "%s", plain ? plain : symbol->name);
     free(plain);
+    variable->symbol = symbol->name;
     if (symbol->initial.size) memcpy(variable->host, symbol->initial.data, symbol->initial.size);
   }
   return true;
@@ -54,14 +55,14 @@ void module_unload(Module *module) {
   free(module);
 }
 
-const Image *module_kernel(Module *module, const char *symbol, bool with_shadows) {
+const Image *module_kernel(Module *module, const char *symbol, const Observer *observer) {
   const PtxSymbol *kernel = ptx_find(&module->ptx, NULL, symbol, NULL);
   if (!kernel || !kernel->function || !kernel->function->is_kernel || !kernel->function->has_body)
     return NULL;
   FOR_EACH (image, module->images)
     if ((*image)->by_symbol[kernel->index] == *(*image)->functions.items &&
-        (*image)->has_shadows == with_shadows)
+        (*image)->has_shadows == !!observer)
       return *image;
-  LIST_PUSH(&module->arena, &module->images, image_decode(module, kernel->function, with_shadows));
+  LIST_PUSH(&module->arena, &module->images, image_decode(module, kernel->function, observer));
   return *LIST_LAST(module->images);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "engine/device/machine.h"
-#include "engine/emulator/code.h"
-#include "engine/emulator/memory.h"
+#include "engine/emulator/observer.h"
 
 // The most that a kernel's parameters may take.
 enum { MOST_PARAMETER_BYTES = 32 << 10 };
@@ -20,4 +19,4 @@ void module_unload(Module *module);
 // The address of a function, or of a global or constant variable; 0 if it is not defined here.
 Address module_address(const Module *module, const PtxSymbol *symbol);
 // NULL if there is no such kernel. Its code reads its arguments from the allocation in WINDOW_PARAMETERS.
-const Image *module_kernel(Module *module, const char *symbol, bool with_shadows);
+const Image *module_kernel(Module *module, const char *symbol, const Observer *observer);

@@ -62,10 +62,9 @@ bool paths_has_members(const Warp *warp, const Op *op) {
 void paths_run_collective(const Op *op, Warp *warp) {
   const Observer *observer = warp->observer;
   if (!observer) return op->inner(op, warp);
-  if (observer->controlling) observer->controlling(observer->state, warp, op);
-  if (op->site->flow == FLOW_MEMORY) shadows_clear(op, warp);
+  observer->controlling(observer->state, warp, op);
   op->inner(op, warp);
-  shadows_propagate(op, warp);
+  if (op->outputs) shadows_carry_among_lanes(op, warp);
 }
 
 static void copy_lanes(void *to, const void *from, Width width, Mask lanes) {

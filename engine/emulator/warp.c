@@ -24,13 +24,8 @@ void warp_start(Warp *warp, Mask lanes) {
 }
 
 static const Op *run_observed(const Op *op, Warp *warp, const Observer *observer) {
-  for (; op->run; op++) {
-    if (op->site->flow == FLOW_MEMORY) shadows_clear(op, warp);
-    op->run(op, warp);
-    shadows_propagate(op, warp);
-  }
-  if (op->control != CONTROL_COLLECTIVE && observer->controlling)
-    observer->controlling(observer->state, warp, op);
+  op = warp->executor->launch->vector->run_shadowed(op, warp);
+  if (op->control != CONTROL_COLLECTIVE) observer->controlling(observer->state, warp, op);
   return op;
 }
 

@@ -5,6 +5,8 @@
 #include "engine/emulator/code.h"
 #include "engine/emulator/memory.h"
 
+#include <sys/param.h>
+
 // One call of a function, shared by the lanes that made it from the same place.
 typedef struct Frame Frame;
 struct Frame {
@@ -66,6 +68,7 @@ struct Warp {
 
   // Local memory. As on a GPU, word w of each lane lies in row w, so that lanes in step read one row.
   uint32_t *stack;
+  Shadow *stack_shadows;   // One for each word, if there is an observer.
   uint32_t stack_capacity; // In bytes of one thread.
   _Alignas(ROW_ALIGNMENT) uint32_t thread[3][WARP_THREADS];
   uint8_t shuffled_from[WARP_THREADS];
@@ -101,9 +104,17 @@ struct Block {
   bool has_turn;
   uint64_t cost_before_turn;
   LIST(Write) writes;
+  void *notes; // The observer's. They stay when the block is used again.
   uint32_t warp_count;
   Warp warps[];
 };
+
+// Where refused accesses go, after the block's shared memory.
+enum { SINK_BYTES = 32 };
+
+static inline uint8_t *block_sink(const Block *block) {
+  return block->shared + roundup(block->shared_start + block->shared_bytes, SINK_BYTES);
+}
 
 static inline void *row(const Warp *warp, Slot slot) {
   return (slot < 0 ? warp->constants : warp->registers) + slot;
@@ -153,6 +164,14 @@ static inline uint32_t stack_end(const Frame *frame) {
 
 static inline uint8_t *stack_byte(const Warp *warp, unsigned lane, uint32_t offset) {
   return (uint8_t *)&warp->stack[offset / 4 * WARP_THREADS + lane] + offset % 4;
+}
+
+static inline Shadow *stack_shadow(const Warp *warp, unsigned lane, uint32_t offset) {
+  return &warp->stack_shadows[offset / 4 * WARP_THREADS + lane];
+}
+
+static inline Shadow *input_shadows(const Op *op, const Warp *warp, size_t index) {
+  return shadow_row(warp, op->slots[op->outputs + index]);
 }
 
 // Readies a warp of a new block.

@@ -16,7 +16,7 @@ typedef struct {
   Lookups lookups;
   Planning planning;
   Strings names; // The kernels that `kernel_code` was started with.
-  Compilation kernel_code, reference_code, checks_code;
+  Compilation kernel_code, debug_code, reference_code, checks_code;
   bool source_is_broken;
 } Builder;
 
@@ -33,7 +33,15 @@ static bool start_kernel_code(Builder *builder, Strings names) {
   Unit unit = kernel_unit(builder->task->arena, builder->program, names);
   builder->names = names;
   compile_abandon(builder->task, &builder->kernel_code);
-  return compile_start(builder->task, &unit, &builder->kernel_code);
+  compile_abandon(builder->task, &builder->debug_code);
+  if (!compile_start(builder->task, &unit, &builder->kernel_code)) return false;
+  if (!builder->program->wants_debug_build || unit.is_ptx || strings_find(unit.options, "-G") >= 0)
+    return true;
+  Unit debug =
+      source_unit(builder->task->arena, &builder->program->source, builder->program->target, RENDER_WHOLE);
+  unit_make_debug(builder->task->arena, &debug);
+  debug.names = names;
+  return compile_start(builder->task, &debug, &builder->debug_code);
 }
 
 static bool start_checks_code(Builder *builder) {
@@ -122,6 +130,7 @@ static bool finish_kernel_code(Builder *builder) {
 
 static bool finish(Builder *builder, bool ok) {
   compile_abandon(builder->task, &builder->kernel_code);
+  compile_abandon(builder->task, &builder->debug_code);
   compile_abandon(builder->task, &builder->reference_code);
   compile_abandon(builder->task, &builder->checks_code);
   return ok;
@@ -239,6 +248,14 @@ static bool follow_names(Builder *builder) {
   return true;
 }
 
+// A compiler that fails only with -G leaves the optimised code to be checked.
+static bool finish_debug_code(Builder *builder) {
+  bool is_finished = compile_finish(builder->task, &builder->debug_code);
+  builder->program->debug_build = is_finished ? builder->debug_code.build : (Build){0};
+  return is_finished ||
+         (builder->task->failure.kind == FAILURE_CRASH && task_take_failure(builder->task).kind);
+}
+
 static bool build_plan(Builder *builder) {
   Task *task = builder->task;
   if (!start_from_script(builder) || !start_checks_code(builder)) return false;
@@ -246,7 +263,7 @@ static bool build_plan(Builder *builder) {
                  start_reference_code(builder);
   if (!planned) return prefer_source_error(builder);
   if (!finish_kernel_code(builder) || !compile_finish(task, &builder->checks_code) ||
-      !compile_finish(task, &builder->reference_code))
+      !compile_finish(task, &builder->reference_code) || !finish_debug_code(builder))
     return false;
   if (!builder->program->build.ok) return true;
   if (builder->source_is_broken)
@@ -291,3 +308,17 @@ bool program_compile(Task *task, Program *program) {
   return with_either_compiler(task, program, compile_once);
 }
 bool program_plan(Task *task, Program *program) { return with_either_compiler(task, program, plan_once); }
+
+bool program_unoptimised(Arena *arena, const Program *program, Program *unoptimised) {
+  const Build *debug = &program->debug_build;
+  if (!debug->ok ||
+      !str_equal(str_join(arena, debug->symbols, " "), str_join(arena, program->build.symbols, " ")))
+    return false;
+  *unoptimised = *program;
+  unoptimised->build = *debug;
+  Execution *execution = &unoptimised->plan.execution;
+  execution->code = code_of(debug);
+  execution->variables = cubin_variables(arena, debug->cubin);
+  FOR_EACH (variable, execution->externs) strings_intern(arena, &execution->variables, variable->symbol);
+  return true;
+}

@@ -11,10 +11,12 @@ typedef struct {
   PlanOptions options;
   Target target;
   bool is_emulated; // Then the engine's own kernels need not be assembled.
+  bool wants_debug_build;
 
   // Made by the functions below. With a source that does not compile they succeed, and set only `build`.
   const char *nvrtc_complaint; // Why the source went to nvcc, if it did.
   Build build;
+  Build debug_build; // With -G, if that was wanted and `build` is optimised.
   Kernels kernels;
   Plan plan;
   const Planning *planning; // For a candidate that takes this as its baseline.
@@ -24,6 +26,10 @@ typedef struct {
 bool program_compile(Task *task, Program *program);
 // Also makes the plan, ready for a device. It needs a script.
 bool program_plan(Task *task, Program *program);
+
+// The same plan with the code of its debug build, but the resources of the optimised one. False if there is
+// none.
+bool program_unoptimised(Arena *arena, const Program *program, Program *unoptimised);
 
 // Its own, or its baseline's.
 static inline const Script *program_script_of(const Program *program, const Token *token) {

@@ -21,14 +21,15 @@ static void read_source(const Op *op, Warp *warp, PendingCopy *copy) {
                    copy->bytes,
                    input(op, warp, 1),
                    detail->from.form.is_narrow,
-                   detail->from.offset};
+                   detail->from.offset,
+                   PAYLOAD_COPY};
   uint8_t *places[WARP_THREADS];
   FOR_LANES (lane, warp->active) access.lanes |= (Mask)(sizes[lane] >= copy->bytes) << lane;
   if (access.lanes) vector->locate(warp, &access, places);
   FOR_LANES (lane, access.lanes) memcpy(copy->data[lane], places[lane], copy->bytes);
   Mask short_lanes = warp->active & ~access.lanes;
   FOR_LANES (lane, short_lanes) memset(copy->data[lane], 0, copy->bytes);
-  access.bytes = 1;
+  access.bytes = 1, access.payload = PAYLOAD_NONE;
   for (uint32_t at = 0; (access.lanes = short_lanes); at++, access.offset++) {
     FOR_LANES (lane, short_lanes)
       if (sizes[lane] <= at) access.lanes &= ~(1U << lane);
@@ -38,6 +39,7 @@ static void read_source(const Op *op, Warp *warp, PendingCopy *copy) {
 }
 
 static void land(Warp *warp, PendingCopy *copy, Mask lanes) {
+  if (warp->observer && lanes) warp->observer->landing(warp->observer->state, warp, copy, lanes);
   FOR_LANES (lane, lanes) memcpy(warp->block->shared + copy->offsets[lane], copy->data[lane], copy->bytes);
   copy->lanes &= ~lanes;
 }
@@ -54,6 +56,7 @@ static void run_copy(const Op *op, Warp *warp) {
   copy->lanes = warp->active, copy->bytes = ((const CopyDetail *)op->detail)->bytes;
   read_source(op, warp, copy);
   Access access = access_of(op, warp, ACCESS_WRITE, 0, copy->bytes);
+  access.payload = PAYLOAD_COPY;
   uint8_t *places[WARP_THREADS];
   warp->executor->launch->vector->locate(warp, &access, places);
   FOR_LANES (lane, warp->active) copy->offsets[lane] = (uint32_t)(places[lane] - warp->block->shared);

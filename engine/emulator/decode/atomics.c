@@ -3,12 +3,10 @@
 #include "engine/emulator/launch.h"
 #include "engine/emulator/vector/arithmetic.h"
 
-typedef enum { ADD, MINIMUM, MAXIMUM, AND, OR, XOR, INCREMENT, DECREMENT, EXCHANGE, COMPARE_AND_SWAP } Action;
-
 static u64 update_half(Action action, PtxType type, u32 old, u32 operand) {
   f32 a = type == PTX_F16 ? from_half(old) : f32_of(old << 16),
       b = type == PTX_F16 ? from_half(operand) : f32_of(operand << 16);
-  f32 result = action == ADD ? a + b : extreme_f32(a, b, action == MAXIMUM, false);
+  f32 result = action == ACTION_ADD ? a + b : extreme_f32(a, b, action == ACTION_MAXIMUM, false);
   return type == PTX_F16 ? to_half(result) : to_bfloat(f32_bits(result));
 }
 
@@ -30,17 +28,17 @@ static u64 update_float(Action action, PtxType type, bool is_global, u64 old, u6
 }
 
 LANE u64 update(Action action, PtxType type, bool is_global, u64 old, u64 operand) {
-  if (action == EXCHANGE) return operand;
+  if (action == ACTION_EXCHANGE) return operand;
   if (is_float(type)) return update_float(action, type, is_global, old, operand);
   u64 sign = (u64)is_signed(type) << (bits_in(type) - 1);
   switch (action) {
-  case ADD: return old + operand;
-  case MINIMUM: return (old ^ sign) < (operand ^ sign) ? old : operand;
-  case MAXIMUM: return (old ^ sign) > (operand ^ sign) ? old : operand;
-  case AND: return old & operand;
-  case OR: return old | operand;
-  case XOR: return old ^ operand;
-  case INCREMENT: return old >= operand ? 0 : old + 1;
+  case ACTION_ADD: return old + operand;
+  case ACTION_MINIMUM: return (old ^ sign) < (operand ^ sign) ? old : operand;
+  case ACTION_MAXIMUM: return (old ^ sign) > (operand ^ sign) ? old : operand;
+  case ACTION_AND: return old & operand;
+  case ACTION_OR: return old | operand;
+  case ACTION_XOR: return old ^ operand;
+  case ACTION_INCREMENT: return old >= operand ? 0 : old + 1;
   default: return !old || old > operand ? operand : old - 1;
   }
 }
@@ -55,12 +53,13 @@ LANE bool update_lane(const Op *op, Warp *warp, unsigned lane, uint8_t *place, b
     memcpy(&old[i], place + i * size, size);
     u64 operand = input_lane(op, warp, 1 + i, lane) & low_ones(8 * (u32)size);
     is_equal &= old[i] == operand;
-    new[i] = form.action == COMPARE_AND_SWAP ? input_lane(op, warp, 1 + count + i, lane)
-                                             : update(form.action, form.type, is_global, old[i], operand);
+    new[i] = form.action == ACTION_COMPARE_AND_SWAP
+                 ? input_lane(op, warp, 1 + count + i, lane)
+                 : update(form.action, form.type, is_global, old[i], operand);
   }
   for (size_t i = 0; i < count; i++) {
     if (op->outputs) set_output_lane(op, warp, i, lane, old[i]);
-    if (form.action == COMPARE_AND_SWAP && !is_equal) continue;
+    if (form.action == ACTION_COMPARE_AND_SWAP && !is_equal) continue;
     has_changed |= memcmp(&old[i], &new[i], size) != 0;
     memcpy(place + i * size, &new[i], size);
   }
@@ -96,12 +95,14 @@ static void run_word(const Op *op, Warp *warp) { run_atomic(op, warp, sizeof(u32
 
 static void run_any(const Op *op, Warp *warp) {
   AccessForm form = {op->flags};
-  run_atomic(op, warp, bits_in(form.type) / 8, (op->inputs - 1U) / (form.action == COMPARE_AND_SWAP ? 2 : 1),
-             PTX_NO_TYPE);
+  run_atomic(op, warp, bits_in(form.type) / 8,
+             (op->inputs - 1U) / (form.action == ACTION_COMPARE_AND_SWAP ? 2 : 1), PTX_NO_TYPE);
 }
 
 static Handler *word_handler(Action action, PtxType type) {
-  return action != ADD || is_packed(type) ? run_word : type == PTX_F32 ? run_float_sum : run_integer_sum;
+  return action != ACTION_ADD || is_packed(type) ? run_word
+         : type == PTX_F32                       ? run_float_sum
+                                                 : run_integer_sum;
 }
 
 static void add_operand(Decoder *decoder, size_t index, PtxType type, bool is_target, Terms *terms) {
@@ -127,7 +128,7 @@ void decode_atomic(Decoder *decoder, int has_result) {
   if (has_result) add_operand(decoder, 0, type, true, &outputs);
   add_operand(decoder, 1 + (size_t)has_result, type, false, &inputs);
   bool is_word = inputs.count == 1 && bits_in(type) == 32;
-  if (action == COMPARE_AND_SWAP) add_operand(decoder, 3, type, false, &inputs);
+  if (action == ACTION_COMPARE_AND_SWAP) add_operand(decoder, 3, type, false, &inputs);
   Op *op =
       emit_access(decoder, is_word ? word_handler((Action)action, type) : run_any, address, outputs, inputs);
   op->site->cost = 48;

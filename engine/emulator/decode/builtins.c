@@ -28,8 +28,12 @@ static uint64_t argument(const Caller *caller, size_t index) {
 
 static void give_result(const Caller *caller, uint64_t value) {
   FOR_EACH (range, ((const CallSite *)caller->op->detail)->results)
-    for (uint32_t at = 0; at < MIN(range->bytes, sizeof value); at += 4)
+    for (uint32_t at = 0; at < MIN(range->bytes, sizeof value); at += 4) {
+      const Warp *warp = caller->warp;
       memcpy(passed_word(caller, *range, at), (char *)&value + at, 4);
+      if (warp->observer)
+        *stack_shadow(warp, caller->lane, warp->frame->stack_start + range->offset + at) = 0;
+    }
 }
 
 static uint64_t read_number(const Caller *caller, Address address, uint32_t bytes) {

@@ -48,7 +48,7 @@ void decode_vote(Decoder *decoder, int variant) {
   int vote = take_choice(decoder, "all any uni ballot");
   Terms inputs = TERMS(source(decoder, 1, PTX_PRED), members(decoder, 2));
   Term result = temporary(decoder, width_for(take_type(decoder)));
-  emit_collective(decoder, run_vote, FLOW_ACROSS, TERMS(result), inputs)->flags = (uint32_t)vote;
+  emit_collective(decoder, run_vote, FLOW_VOTE, TERMS(result), inputs)->flags = (uint32_t)vote;
   assign(decoder, result);
 }
 
@@ -73,7 +73,7 @@ static void run_match(const Op *op, Warp *warp) {
 void decode_match(Decoder *decoder, int variant) {
   (void)variant;
   Terms inputs = TERMS(source(decoder, 1, take_type(decoder)), members(decoder, 2));
-  Op *op = emit_collective(decoder, run_match, FLOW_ACROSS, value_and_predicate(decoder), inputs);
+  Op *op = emit_collective(decoder, run_match, FLOW_VOTE, value_and_predicate(decoder), inputs);
   op->flags = (uint32_t)take_choice(decoder, "any all");
   op->site->cost = 128;
 }
@@ -123,8 +123,7 @@ void decode_reduce(Decoder *decoder, int variant) {
                      take(decoder, "NaN")};
   Term value = source(decoder, 1, form.type), result = temporary(decoder, WIDTH_32);
   if (take(decoder, "abs")) value = APPLY(decoder, OP_MAGNITUDE_F32, value);
-  Op *op =
-      emit_collective(decoder, run_reduce, FLOW_ACROSS, TERMS(result), TERMS(value, members(decoder, 2)));
+  Op *op = emit_collective(decoder, run_reduce, FLOW_VOTE, TERMS(result), TERMS(value, members(decoder, 2)));
   op->flags = form.flags;
   op->site->cost = 32;
   assign(decoder, result);

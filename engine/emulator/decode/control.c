@@ -123,7 +123,7 @@ void decode_stack_allocate(Decoder *decoder, int variant) {
   PtxType type = take_type(decoder);
   uint32_t alignment = operand_count(decoder) > 2 ? (uint32_t)literal(decoder, 2) : 0;
   Term bytes = source(decoder, 1, type), address = temporary(decoder, width_for(type));
-  Op *op = emit(decoder, run_stack_allocate, FLOW_VALUE, TERMS(address, allocated_bytes(decoder)),
+  Op *op = emit(decoder, run_stack_allocate, FLOW_NONE, TERMS(address, allocated_bytes(decoder)),
                 TERMS(bytes, allocated_bytes(decoder)));
   op->flags = alignment > DEFAULT_ALIGNMENT ? alignment : DEFAULT_ALIGNMENT;
   op->site->cost = 64;

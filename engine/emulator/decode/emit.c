@@ -57,6 +57,7 @@ Op *emit_collective(Decoder *decoder, Handler *run, Flow flow, Terms outputs, Te
   Op *op = emit_control(decoder, CONTROL_COLLECTIVE, outputs, inputs);
   op->inner = run;
   op->site->flow = flow;
+  op->site->meeting = outputs.count ? MEETING_IN_STEP : MEETING_FENCED;
   return op;
 }
 
@@ -77,21 +78,35 @@ Op *emit_access(Decoder *decoder, Handler *run, AddressOperand address, Terms ou
 #define WIDTH_u64 WIDTH_64
 #define WIDTH_s64 WIDTH_64
 #define WIDTH_f64 WIDTH_64
+#define FLOAT_u32 PTX_NO_TYPE
+#define FLOAT_s32 PTX_NO_TYPE
+#define FLOAT_f32 PTX_F32
+#define FLOAT_u64 PTX_NO_TYPE
+#define FLOAT_s64 PTX_NO_TYPE
+#define FLOAT_f64 PTX_F64
 
 static const struct {
   Flow flow;
   unsigned cost;
+  PtxType result;
   Width widths[5]; // The result's, then the inputs'.
 } operations[] = {
-#define OP1(name, flow, cost, R, A, ...) {FLOW_##flow, cost, {WIDTH_##R, WIDTH_##A}},
-#define OP2(name, flow, cost, R, A, B, ...) {FLOW_##flow, cost, {WIDTH_##R, WIDTH_##A, WIDTH_##B}},
+#define OP1(name, flow, cost, R, A, ...) {FLOW_##flow, cost, FLOAT_##R, {WIDTH_##R, WIDTH_##A}},
+#define OP2(name, flow, cost, R, A, B, ...) {FLOW_##flow, cost, FLOAT_##R, {WIDTH_##R, WIDTH_##A, WIDTH_##B}},
 #define OP3(name, flow, cost, R, A, B, C, ...)                                                               \
-  {FLOW_##flow, cost, {WIDTH_##R, WIDTH_##A, WIDTH_##B, WIDTH_##C}},
+  {FLOW_##flow, cost, FLOAT_##R, {WIDTH_##R, WIDTH_##A, WIDTH_##B, WIDTH_##C}},
 #define OP4(name, flow, cost, R, A, B, C, D, ...)                                                            \
-  {FLOW_##flow, cost, {WIDTH_##R, WIDTH_##A, WIDTH_##B, WIDTH_##C, WIDTH_##D}},
-#define OP_TEST(name, A, ...) {FLOW_VALUE, 1, {WIDTH_PREDICATE, WIDTH_##A, WIDTH_##A}},
+  {FLOW_##flow, cost, FLOAT_##R, {WIDTH_##R, WIDTH_##A, WIDTH_##B, WIDTH_##C, WIDTH_##D}},
+#define OP_TEST(name, A, ...) {FLOW_VALUE, 1, PTX_NO_TYPE, {WIDTH_PREDICATE, WIDTH_##A, WIDTH_##A}},
 #include "engine/emulator/vector/operations.h"
 };
+
+static Flow flow_of(const Decoder *decoder, Operation operation, Terms inputs) {
+  const Constant *mask =
+      operation == OP_AND_32 || operation == OP_AND_64 ? as_constant(decoder, inputs.items[1]) : NULL;
+  bool keeps_most = mask && __builtin_popcountll(mask->bits) > (operation == OP_AND_32 ? 16 : 32);
+  return keeps_most ? FLOW_CLEAR : operations[operation].flow;
+}
 
 Term apply_to(Decoder *decoder, Operation operation, uint32_t flags, Terms inputs) {
   // A handler trusts its rows' sizes, so a form that its decoder did not foresee must stop here.
@@ -99,10 +114,11 @@ Term apply_to(Decoder *decoder, Operation operation, uint32_t flags, Terms input
     if (width_of(decoder, inputs.items[i]) != operations[operation].widths[1 + i])
       refuse(decoder, "of its operands' sizes");
   Term result = temporary(decoder, *operations[operation].widths);
-  Op *op = emit(decoder, decoder->vector->operations[operation], operations[operation].flow, TERMS(result),
-                inputs);
+  Op *op = emit(decoder, decoder->vector->operations[operation], flow_of(decoder, operation, inputs),
+                TERMS(result), inputs);
   op->flags = flags;
   op->site->cost = operations[operation].cost;
+  op->site->result = operation == OP_F16_FROM_F32 ? PTX_F16 : operations[operation].result;
   return result;
 }
 
@@ -140,7 +156,7 @@ static void run_logic(const Op *op, Warp *warp) {
 
 Term combine_predicates(Decoder *decoder, Logic logic, Term a, Term b) {
   Term result = temporary(decoder, WIDTH_PREDICATE);
-  emit(decoder, run_logic, FLOW_VALUE, TERMS(result), TERMS(a, b))->flags = logic;
+  emit(decoder, run_logic, FLOW_BYTES, TERMS(result), TERMS(a, b))->flags = logic;
   return result;
 }
 

@@ -27,7 +27,7 @@ static void add_name(Linker *linker, const PtxScope *scope, const char *name) {
   linker->is_named[symbol->index] = true;
   if (!image->addresses[symbol->index])
     image->addresses[symbol->index] = module_address(linker->module, symbol);
-  if (symbol->kind == PTX_VARIABLE) LIST_PUSH(&linker->module->arena, &image->objects, symbol);
+  if (symbol->kind == PTX_VARIABLE) LIST_PUSH(&linker->module->arena, &image->variables, symbol);
   if (symbol->function && symbol->function->has_body && !symbol->function->is_kernel)
     add_function(linker, symbol->function);
   FOR_EACH (relocation, symbol->relocations) add_name(linker, symbol->scope, relocation->name);
@@ -95,9 +95,9 @@ static void place_shared(Linker *linker) {
     end = image->addresses[variable->index] + variable->bytes;
   }
   image->dynamic_shared_start = (uint32_t)roundup(end, alignment);
-  for (size_t i = 1; i < image->objects.count; i++)
-    if (image->objects.items[i]->space == SPACE_SHARED && image->objects.items[i]->is_extern)
-      image->addresses[image->objects.items[i]->index] = image->dynamic_shared_start;
+  for (size_t i = 0; i < image->variables.count; i++)
+    if (image->variables.items[i]->space == SPACE_SHARED && image->variables.items[i]->is_extern)
+      image->addresses[image->variables.items[i]->index] = image->dynamic_shared_start;
 }
 
 static StackRanges place_passed(Linker *linker, Function *function, PtxSymbols symbols) {
@@ -118,8 +118,8 @@ static void place_stack(Linker *linker, Function *function) {
     function->parameters = place_passed(linker, function, function->source->parameters);
   }
   PtxSymbols of_calls = {0};
-  for (size_t i = 1; i < image->objects.count; i++) {
-    const PtxSymbol *variable = image->objects.items[i];
+  for (size_t i = 0; i < image->variables.count; i++) {
+    const PtxSymbol *variable = image->variables.items[i];
     if (variable->owner != function->source || !is_on_stack(variable) || !variable->scope->outer) continue;
     if (variable->space == SPACE_PARAMETER && variable->scope->outer->outer &&
         !variable->scope->outer->outer->outer)
@@ -138,18 +138,36 @@ static void place_stack(Linker *linker, Function *function) {
   function->stack_bytes = end;
 }
 
-const Image *image_decode(Module *module, const PtxFunction *kernel, bool with_shadows) {
+static void find_objects(Arena *arena, Image *image, Locals locals) {
+  LIST_PUSH(arena, &image->objects, {0});
+  FOR_EACH (each, image->variables) {
+    const PtxSymbol *variable = *each;
+    if (variable->space != SPACE_SHARED && variable->space != SPACE_LOCAL) continue;
+    if (!str_starts(variable->name, "__local_depot")) {
+      LIST_PUSH(arena, &image->objects, {variable, 0, (uint32_t)variable->bytes, -1});
+      continue;
+    }
+    FOR_EACH (local, locals)
+      if (str_equal(local->function, variable->owner->symbol->name) &&
+          local->offset + local->bytes <= variable->bytes)
+        LIST_PUSH(arena, &image->objects,
+                  {variable, local->offset, local->bytes, (int)(local - locals.items)});
+  }
+  image->objects.count = MIN(image->objects.count, MOST_OBJECTS);
+}
+
+const Image *image_decode(Module *module, const PtxFunction *kernel, const Observer *observer) {
   Arena *arena = &module->arena, scratch = {0};
   size_t symbols = module->ptx.symbols.count;
   Image *image = NEW(arena, Image);
   *image = (Image){&module->ptx, .by_symbol = NEW_ARRAY(arena, Function *, symbols),
-                   .addresses = NEW_ARRAY(arena, uint64_t, symbols), .has_shadows = with_shadows};
-  LIST_PUSH(arena, &image->objects, NULL);
+                   .addresses = NEW_ARRAY(arena, uint64_t, symbols), .has_shadows = observer};
   Linker linker = {module, image, NEW_ARRAY(&scratch, bool, symbols)};
   add_function(&linker, kernel);
   place_kernel_parameters(image, kernel);
   gather(&linker);
   place_shared(&linker);
+  if (observer) find_objects(arena, image, observer->locals);
   int *by_symbol = NEW_ARRAY(&scratch, int, symbols); // No two functions share a register or a label.
   FOR_EACH (function, image->functions) {
     place_stack(&linker, *function);

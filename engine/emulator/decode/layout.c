@@ -85,7 +85,7 @@ static void fill_constants(const Placer *placer) {
     size_t size = row_bytes(constant->width) / WARP_THREADS;
     for (size_t lane = 0; placer->constant_rows[i] && lane < WARP_THREADS; lane++) {
       memcpy(row + lane * size, &constant->bits, size);
-      if (constant->object) ((Shadow *)(row - function->constant_bytes))[lane].object = constant->object;
+      if (constant->object) ((Shadow *)(row - function->constant_bytes))[lane] = constant->object;
     }
   }
 }
@@ -110,6 +110,7 @@ void lay_out(Decoder *decoder, BlockOrder order) {
     int64_t cost = 0;
     placed[*block].first = function->ops.count;
     FOR_OPS (op, decoder, *block) {
+      op->site->op = &ops[function->ops.count];
       ops[function->ops.count++] = place(&placer, op, &slots);
       cost += op->site->cost;
     }

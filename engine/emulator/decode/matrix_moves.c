@@ -39,7 +39,7 @@ static void emit_move(Decoder *decoder, Handler *run, AddressOperand address, bo
 static void locate_lines(const Op *op, Warp *warp, AccessKind kind, size_t matrices,
                          uint8_t *lines[WARP_THREADS]) {
   Access access = access_of(op, warp, kind, 0, LINE_BYTES);
-  access.lanes = ALL_LANES >> (WARP_THREADS - SIDE * matrices);
+  access.lanes = ALL_LANES >> (WARP_THREADS - SIDE * matrices), access.payload = PAYLOAD_SQUARES;
   Mask global = warp->executor->launch->vector->locate(warp, &access, lines);
   if (global)
     warp_fault(warp, op, FAULT_ADDRESS, "%s gives %s an address that is not in shared memory",
@@ -73,6 +73,11 @@ static void load_squares(Decoder *decoder, AddressOperand address, bool transpos
   FOR_EACH (square, squares) *square = transposed_if(decoder, transposes, *square);
 }
 
+// The lanes leave such an instruction together too, and code relies on it.
+static void leave_together(Decoder *decoder) {
+  if (decoder->image->has_shadows) emit_whole_warp(decoder);
+}
+
 static void take_square_shape(Decoder *decoder) {
   emit_whole_warp(decoder);
   if (!take(decoder, "m8n8") || !take(decoder, "b16")) refuse(decoder, "of its shape");
@@ -86,12 +91,14 @@ void decode_matrix_transfer(Decoder *decoder, int is_load) {
   AddressOperand address = address_of(decoder, operand(decoder, is_load), take_space(decoder));
   if (is_load) {
     load_squares(decoder, address, transposes, squares);
-    return assign_fragment(decoder, squares);
+    assign_fragment(decoder, squares);
+    return leave_together(decoder);
   }
   PtxOperands parts = fragment_operands(decoder, 1, squares.count);
   for (size_t i = 0; i < squares.count; i++)
     squares.items[i] = transposed_if(decoder, transposes, value_of(decoder, &parts.items[i], PTX_B32));
   emit_move(decoder, run_store_squares, address, false, squares);
+  leave_together(decoder);
 }
 
 void decode_matrix_transpose(Decoder *decoder, int variant) {
@@ -137,7 +144,7 @@ static void run_spot_addresses(const Op *op, Warp *warp) {
 static AddressOperand spot_addresses(Decoder *decoder, const Transfer *transfer, const Spots *spots) {
   AddressOperand address = transfer->address;
   address.base = temporary(decoder, width_of(decoder, address.base));
-  Op *op = emit(decoder, run_spot_addresses, FLOW_POINTER, TERMS(address.base),
+  Op *op = emit(decoder, run_spot_addresses, FLOW_SUM, TERMS(address.base),
                 TERMS(transfer->address.base, transfer->stride));
   op->detail = spots, op->flags = transfer->fragment.bits, op->site->cost = 3;
   return address;
@@ -222,4 +229,5 @@ void decode_fragment_transfer(Decoder *decoder, bool is_load) {
     for (unsigned patch = 0; patch < patch_count(fragment); patch++)
       move_patch(decoder, &transfer, patch, (Terms){values.items + patch * each, each});
   if (is_load) assign_fragment(decoder, values);
+  leave_together(decoder);
 }

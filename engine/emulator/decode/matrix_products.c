@@ -33,6 +33,10 @@ static void emit_step(Decoder *decoder, Handler *run, TileForm form, Tile *tile,
   for (size_t i = first; i < end; i++) LIST_PUSH(decoder->scratch, &inputs, tile->b[i]);
   Op *op = emit(decoder, run, FLOW_ACROSS, (Terms){tile->sums, SUMS}, inputs);
   op->flags = form.flags;
+  if (run != decoder->vector->multiply_integers)
+    op->site->result = run == decoder->vector->multiply_doubles ? PTX_F64
+                       : form.has_half_sums                     ? PTX_F16
+                                                                : PTX_F32;
   op->site->cost = 40 + 30 * (end - first);
 }
 

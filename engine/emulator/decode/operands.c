@@ -76,7 +76,7 @@ static void run_stack_address(const Op *op, Warp *warp) {
 static Term from_frame_start(Decoder *decoder, Term offset) {
   if (decoder->function->source->is_kernel) return offset;
   Term address = temporary(decoder, WIDTH_64);
-  emit(decoder, run_stack_address, FLOW_POINTER, TERMS(address), TERMS(offset));
+  emit(decoder, run_stack_address, FLOW_SUM, TERMS(address), TERMS(offset));
   return address;
 }
 
@@ -85,9 +85,23 @@ Term stack_address(Decoder *decoder, uint64_t offset) {
 }
 
 static uint16_t object_of(const Image *image, const PtxSymbol *variable) {
-  for (size_t i = image->objects.count; image->has_shadows && i-- > 1;)
-    if (image->objects.items[i] == variable) return (uint16_t)i;
+  FOR_EACH (object, image->objects)
+    if (object->symbol == variable && object->local < 0) return (uint16_t)(object - image->objects.items);
   return 0;
+}
+
+// Compiled code takes a local variable's address by adding its offset to the stack pointer.
+static uint16_t local_at(const Decoder *decoder, const PtxOperand *offset) {
+  PtxOperands operands = decoder->instruction->operands;
+  if (!decoder->image->has_shadows || operands.count != 3 || offset != &operands.items[2] ||
+      !operands.items[1].name || !str_is_in(operands.items[1].name, "%SP %SPL"))
+    return 0;
+  const Object *objects = decoder->image->objects.items, *largest = objects;
+  FOR_EACH (object, decoder->image->objects)
+    if (object->symbol && object->local >= 0 && object->symbol->owner == decoder->function->source &&
+        object->offset == offset->number && object->bytes > largest->bytes)
+      largest = object;
+  return (uint16_t)(largest - objects);
 }
 
 Term variable_address(Decoder *decoder, const PtxSymbol *variable, PtxType type) {
@@ -116,8 +130,10 @@ Term value_of(Decoder *decoder, const PtxOperand *operand, PtxType type) {
   Width width = width_for(type);
   if (operand->kind >= OPERAND_ADDRESS) return refuse(decoder, "of its operands");
   if (operand->kind != OPERAND_NAME)
-    return constant(decoder, width,
-                    type == PTX_PRED ? -(uint64_t)(operand->number != 0) : ptx_literal_bits(operand, type));
+    return constant_of(decoder, (Constant){width,
+                                           type == PTX_PRED ? -(uint64_t)(operand->number != 0)
+                                                            : ptx_literal_bits(operand, type),
+                                           local_at(decoder, operand)});
   Term value = named_value(decoder, operand, type);
   if (width_of(decoder, value) == WIDTH_64 && width == WIDTH_32) value = APPLY(decoder, OP_LOW_HALF, value);
   if (width_of(decoder, value) != width) return refuse(decoder, "of its operands' sizes");

@@ -97,7 +97,8 @@ static void sample(const Op *op, Warp *warp, const Texture *texture, Mask lanes)
   for (size_t corner = 0; inside && corner < (is_between ? CORNERS : 1); corner++) {
     Access access = {
         op, ACCESS_READ, SPACE_GLOBAL, inside, (uint32_t)texel_bytes(plan), prints.addresses[corner]};
-    if (observer && observer->accessing) observer->accessing(observer->state, warp, &access);
+    access.payload = PAYLOAD_NONE;
+    if (observer) access.refused = observer->accessing(observer->state, warp, &access, NULL);
     access_each_lane(warp, &access, prints.texels[corner]);
   }
   for (size_t index = 0; index < op->outputs; index++)
@@ -166,7 +167,7 @@ void decode_texture(Decoder *decoder, int gathers) {
   if (operand_count(decoder) > offset_at)
     read_vector(decoder, operand(decoder, offset_at), PTX_S32, rank, inputs + INPUT_OFFSET_X);
   for (size_t i = 0; i < MOST_CHANNELS; i++) results[i] = temporary(decoder, WIDTH_32);
-  Op *op = emit(decoder, run_texture, FLOW_MEMORY, (Terms){results, MOST_CHANNELS},
+  Op *op = emit(decoder, run_texture, FLOW_VALUE, (Terms){results, MOST_CHANNELS},
                 (Terms){inputs, COUNT_OF(inputs)});
   op->detail = form, op->flags = ((AccessForm){.space = SPACE_GLOBAL}).flags;
   op->site->cost = 400;

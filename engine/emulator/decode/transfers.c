@@ -1,6 +1,8 @@
 // Loads, stores and addresses.
 #include "engine/emulator/decode/instructions.h"
 
+#include "engine/emulator/observer.h"
+
 #include <sys/param.h>
 
 AccessForm take_access_form(Decoder *decoder) {
@@ -81,9 +83,7 @@ void emit_store(Decoder *decoder, AddressOperand address, PtxType type, PtxOpera
 static bool move_passed_scalar(Decoder *decoder, const PtxOperand *address, const PtxOperand *value,
                                PtxType type, bool is_load) {
   const PtxSymbol *parameter = operand_symbol(decoder, address), *target = operand_symbol(decoder, value);
-  if (!parameter || parameter->space != SPACE_PARAMETER || !is_on_stack(parameter) ||
-      decoder->image->has_shadows)
-    return false;
+  if (!parameter || parameter->space != SPACE_PARAMETER || !is_on_stack(parameter)) return false;
   size_t bytes = bits_in(type) / 8;
   if ((bytes != 4 && bytes != 8) || value->kind == OPERAND_LIST ||
       (target && (target->vector > 1 || bits_in(target->type) != bits_in(type))) || address->number % bytes ||
@@ -162,9 +162,18 @@ void decode_is_space(Decoder *decoder, int variant) {
   assign(decoder, result);
 }
 
-// Memory is always consistent here.
+static void run_fence(const Op *op, Warp *warp) {
+  warp->observer->fencing(warp->observer->state, warp, (AccessForm){op->flags});
+}
+
+// Memory is always consistent here, so only an observer cares.
 void decode_fence(Decoder *decoder, int variant) {
   (void)variant;
+  bool is_for_threads = !take(decoder, "proxy mbarrier_init");
+  AccessForm form = take_access_form(decoder);
+  if (form.order < ORDER_ACQUIRE) form.order = ORDER_BOTH;
+  if (is_for_threads && decoder->image->has_shadows)
+    emit(decoder, run_fence, FLOW_NONE, NO_TERMS, NO_TERMS)->flags = form.flags;
   decoder->modifier_count = 0;
   decoder->image->may_wait = true;
 }

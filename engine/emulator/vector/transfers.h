@@ -4,16 +4,6 @@
 #include "engine/emulator/launch.h"
 #include "engine/emulator/vector/rows.h"
 
-typedef enum { PATTERN_UNUSUAL, PATTERN_SAME, PATTERN_CONSECUTIVE, PATTERN_SCATTERED } Pattern;
-
-// Where the active lanes' accesses lie, all inside one stretch of memory.
-typedef struct {
-  ROW_OF(u32, offsets);
-  uint8_t *base;
-  u32 first; // The first active lane's offset.
-  Space space;
-} Footprint;
-
 LANE Pattern pattern_of(const Footprint *print, Mask lanes, u32 bytes) {
   if (!(LANES_WHERE(print->offsets[lane] != print->first) & lanes)) return PATTERN_SAME;
   // Inactive lanes would lie outside the memory, or be another's to write.
@@ -44,41 +34,12 @@ static void note_footprint(Warp *warp, const Access *access, Allocation *allocat
   bitmap[word] |= marks;
 }
 
-// The stretch of memory that an address lies in or near.
-typedef struct {
-  Address start;
-  uint64_t bytes; // 0 if the access may not touch it.
-  uint8_t *base;
-  Allocation *allocation; // For global memory.
-  Space space;
-} Stretch;
-
-LANE Stretch stretch_near(const Warp *warp, Space space, AccessKind kind, Address address) {
-  uint64_t window = address >> WINDOW_SHIFT;
-  Address start = 0;
-  if (space == SPACE_GENERIC && window - WINDOW_SHARED <= WINDOW_LOCAL - WINDOW_SHARED) {
-    space = window == WINDOW_SHARED ? SPACE_SHARED : SPACE_LOCAL;
-    start = window_start(window);
-  }
-  const Block *block = warp->block;
-  if (space == SPACE_SHARED)
-    return (Stretch){start + block->shared_start, block->shared_bytes, block->shared + block->shared_start,
-                     NULL, space};
-  if (space == SPACE_LOCAL)
-    return (Stretch){start, stack_end(warp->frame), (uint8_t *)warp->stack, NULL, space};
-  Allocation *allocation = memory_near(address);
-  if (!allocation || !(kind == ACCESS_READ ? allocation->is_readable : allocation->is_writable))
-    return (Stretch){0};
-  return (Stretch){allocation->start, allocation->bytes, allocation->host, allocation, SPACE_GLOBAL};
-}
-
-LANE Pattern find_footprint(Warp *warp, const Access *access, u32 bytes, Footprint *print) {
-  const Observer *observer = warp->observer;
-  if (observer && observer->accessing) observer->accessing(observer->state, warp, access);
+LANE Pattern measure_footprint(const Warp *warp, const Access *access, u32 bytes, Footprint *print) {
   Address first = access_address(access, first_lane(access->lanes));
   Stretch stretch = stretch_near(warp, access->space, access->kind, first);
   if (stretch.bytes < bytes || stretch.bytes > UINT32_MAX) return PATTERN_UNUSUAL;
-  print->base = stretch.base, print->space = stretch.space, print->first = (u32)(first - stretch.start);
+  print->base = stretch.base, print->space = stretch.space, print->allocation = stretch.allocation;
+  print->first = (u32)(first - stretch.start);
 
   const u64 shift = (u64)access->offset - stretch.start;
   const u32 last = (u32)stretch.bytes - bytes;
@@ -94,14 +55,21 @@ LANE Pattern find_footprint(Warp *warp, const Access *access, u32 bytes, Footpri
         LANES_WHERE((print->offsets[lane] > last) |
                     (((u32)((addresses[lane] + shift) >> 32) | (print->offsets[lane] & (bytes - 1))) != 0));
   }
-  if (outside & access->lanes) return PATTERN_UNUSUAL;
-  Pattern pattern = pattern_of(print, access->lanes, bytes);
-  if (stretch.allocation && access_needs_note(stretch.allocation, access->kind))
-    note_footprint(warp, access, stretch.allocation, print, pattern);
+  return outside & access->lanes ? PATTERN_UNUSUAL : pattern_of(print, access->lanes, bytes);
+}
+
+LANE Pattern find_footprint(Warp *warp, Access *access, u32 bytes, Footprint *print) {
+  const Observer *observer = warp->observer;
+  Pattern pattern = print->pattern = measure_footprint(warp, access, bytes, print);
+  if (observer &&
+      (access->refused = observer->accessing(observer->state, warp, access, pattern ? print : NULL)))
+    return PATTERN_UNUSUAL;
+  if (pattern && print->allocation && access_needs_note(print->allocation, access->kind))
+    note_footprint(warp, access, print->allocation, print, pattern);
   return pattern;
 }
 
-static Mask locate(Warp *warp, const Access *access, uint8_t *places[WARP_THREADS]) {
+static Mask locate(Warp *warp, Access *access, uint8_t *places[WARP_THREADS]) {
   Footprint print;
   if (find_footprint(warp, access, access->bytes, &print) && print.space != SPACE_LOCAL) {
     FOR_LANES (lane, access->lanes) places[lane] = print.base + print.offsets[lane];
@@ -245,6 +213,19 @@ LANE bool transfer_regular(const Op *op, Warp *warp, bool is_load, u32 size, u32
   return move_consecutive(is_load, rows, stretch.base + offset, size, count), true;
 }
 
+LANE void pass_shadows(Shadow *lanes, const Warp *warp, bool is_load, u32 offset, u32 size) {
+  Shadow *low = stack_shadow(warp, 0, offset), *high = low + WARP_THREADS;
+  ROW_OF(Shadow, moved);
+  EACH_LANE (lane)
+    moved[lane] = !is_load    ? shadow_word(lanes[lane], 0)
+                  : size == 4 ? low[lane]
+                              : shadow_of_words(low[lane], high[lane]);
+  write_row(is_load ? lanes : low, warp->active, moved, sizeof *moved);
+  if (is_load || size == 4) return;
+  EACH_LANE (lane) moved[lane] = shadow_word(lanes[lane], 1);
+  write_row(high, warp->active, moved, sizeof *moved);
+}
+
 // A parameter of a call, `immediate` bytes into the frame. Each lane's is its own, so no check can fail.
 LANE void transfer_passed(const Op *op, Warp *warp, bool is_load, u32 size) {
   void *lanes = row(warp, *op->slots);
@@ -254,6 +235,7 @@ LANE void transfer_passed(const Op *op, Warp *warp, bool is_load, u32 size) {
     move_in_step(is_load, &lanes, stack, offset, size, 1);
   else
     FOR_LANES (lane, warp->active) move_local(is_load, lanes, lane, stack, offset, size);
+  if (warp->observer) pass_shadows(shadow_row(warp, *op->slots), warp, is_load, offset, size);
 }
 
 static void load_passed_32(const Op *op, Warp *warp) { transfer_passed(op, warp, true, 4); }

@@ -1,5 +1,6 @@
 // The body of a VectorUnit. Define VECTOR_UNIT and VECTOR_UNIT_NAME, then include this.
 #include "engine/emulator/vector/products.h"
+#include "engine/emulator/vector/shadows.h"
 #include "engine/emulator/vector/transfers.h"
 
 #define SOURCE(type, name, index) const type *name##_row = row(warp, op->slots[1 + (index)]);
@@ -114,4 +115,5 @@ const VectorUnit VECTOR_UNIT = {
     .multiply_doubles = multiply_doubles,
     .multiply_integers = multiply_integers,
     .locate = locate,
+    .run_shadowed = run_shadowed,
 };

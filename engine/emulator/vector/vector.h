@@ -51,7 +51,9 @@ typedef struct {
   Handler *multiply_floats, *multiply_doubles, *multiply_integers;
   // Checks and notes an access to global or shared memory, and says where each active lane's lands.
   // Returns the lanes that are in global memory.
-  Mask (*locate)(Warp *warp, const Access *access, uint8_t *places[WARP_THREADS]);
+  Mask (*locate)(Warp *warp, Access *access, uint8_t *places[WARP_THREADS]);
+  // Runs operations, with their shadows, up to the next that the warp's scheduler must act on.
+  const Op *(*run_shadowed)(const Op *op, Warp *warp);
 } VectorUnit;
 
 extern const VectorUnit vector_portable, vector_avx2, vector_avx512;
