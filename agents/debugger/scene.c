@@ -35,10 +35,9 @@ static void find_places(Scene *scene, bool is_optimised) {
 Scene scene_of(Arena *arena, const Program *program) {
   Scene scene = {arena, program};
   // The optimised code has the same static variables as the debug build, but not the same stack.
-  bool is_debug_build = program->build.ptx == program->debug_build.ptx ||
-                        strings_find(program->source.flags.options, "-G") >= 0;
+  bool is_debug_build = program->build.ptx == program->debug_build.ptx;
   find_places(&scene, !is_debug_build);
-  Elf *elf = cubin_open(arena, is_debug_build ? program->build.cubin : program->debug_build.cubin);
+  Elf *elf = cubin_open(arena, program->debug_build.cubin);
   if (elf) scene.variables = debug_variables_read(arena, elf);
   elf_end(elf);
   FOR_EACH (variable, scene.variables) {
@@ -133,7 +132,12 @@ static DebugVariable variable_of(const Scene *scene, Datum datum) {
                                                      : "the block's shared memory"};
   FOR_EACH (variable, scene->variables)
     if (variable->storage == STORAGE_STATIC && str_equal(variable->symbol, datum.name)) return *variable;
-  return (DebugVariable){plain_name(scene->arena, datum.name)};
+  const char *name = plain_name(scene->arena, datum.name);
+  FOR_EACH (variable, scene->variables)
+    if (variable->storage == STORAGE_SHARED && str_equal(variable->name, name) &&
+        variable->type->bytes == datum.extent)
+      return *variable;
+  return (DebugVariable){name};
 }
 
 // Goes into the type for as long as one part holds all the bytes. The outermost index may be out of range.

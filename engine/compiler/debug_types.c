@@ -168,10 +168,9 @@ static bool read_storage(Dwarf_Die *die, DebugVariable *variable) {
   size_t count;
   if (dwarf_getlocation(dwarf_attr(die, DW_AT_location, &attribute), &operations, &count) || !count)
     return false;
-  bool has_offset = operations[count - 1].atom == DW_OP_plus_uconst;
-  variable->storage = has_offset ? STORAGE_STACK : STORAGE_STATIC,
-  variable->position = has_offset ? operations[count - 1].number : 0;
-  return operations->atom == (has_offset ? DW_OP_fbreg : DW_OP_addr);
+  variable->storage = operations->atom == DW_OP_fbreg ? STORAGE_STACK : STORAGE_STATIC;
+  variable->position = operations[count - 1].atom == DW_OP_plus_uconst ? operations[count - 1].number : 0;
+  return operations->atom == DW_OP_fbreg || operations->atom == DW_OP_addr;
 }
 
 static void read_scope(Reader *reader, Dwarf_Die *scope, const char *function, DebugVariables *variables) {
@@ -188,10 +187,16 @@ static void read_scope(Reader *reader, Dwarf_Die *scope, const char *function, D
     DebugVariable variable = {entry_name(reader, &die), .symbol = function};
     if (tag == DW_TAG_formal_parameter && dwarf_tag(scope) == DW_TAG_subprogram)
       LIST_PUSH(arena, variables, {variable.name, NULL, STORAGE_PARAMETER, function, parameters++});
-    if (!read_storage(&die, &variable)) continue;
-    variable.type = type_attribute(reader, &die);
-    if (variable.storage == STORAGE_STATIC) variable.symbol = symbol_of(arena, &die);
-    LIST_PUSH(arena, variables, variable);
+    if (str_starts(variable.name, SHARED_TYPE_PREFIX)) {
+      const Type *type = type_attribute(reader, &die)->element;
+      if (type)
+        LIST_PUSH(arena, variables,
+                  {variable.name + strlen(SHARED_TYPE_PREFIX), type, STORAGE_SHARED, function});
+    } else if (read_storage(&die, &variable)) {
+      variable.type = type_attribute(reader, &die);
+      if (variable.storage == STORAGE_STATIC) variable.symbol = symbol_of(arena, &die);
+      LIST_PUSH(arena, variables, variable);
+    }
   }
 }
 

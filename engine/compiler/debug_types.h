@@ -15,7 +15,7 @@ typedef LIST(TypedVariable) TypedVariables;
 // The file-level variables whose names start with `prefix`.
 TypedVariables debug_types_read(Arena *arena, Elf *elf, const char *prefix);
 
-typedef enum { STORAGE_STATIC, STORAGE_STACK, STORAGE_PARAMETER } Storage;
+typedef enum { STORAGE_STATIC, STORAGE_SHARED, STORAGE_STACK, STORAGE_PARAMETER } Storage;
 
 typedef struct {
   const char *name;
@@ -27,5 +27,5 @@ typedef struct {
 
 typedef LIST(DebugVariable) DebugVariables;
 
-// All that are in memory, and the parameters.
+// All that are in memory, and the parameters. A function's shared ones need RENDER_DEBUG.
 DebugVariables debug_variables_read(Arena *arena, Elf *elf);

@@ -79,6 +79,26 @@ static const char *render_skeleton(Arena *arena, const Source *source, int index
   return text.data;
 }
 
+static void describe_shared_variables(Arena *arena, const SourceFile *file, Edits edits) {
+  const Token *tokens = file->lexed.tokens.items;
+  for (const Token *token = tokens; token->kind != TOKEN_END; token++) {
+    if (!file->in_body[token - tokens] || token->in_directive || !token_is(token, "__shared__")) continue;
+    Text pointers = {arena};
+    for (int angles = 0; token->kind != TOKEN_END && !token->in_directive && !token_is_in(token, "; ) }");
+         token++) {
+      angles += token_is(token, "<") - token_is(token, ">") - 2 * token_is(token, ">>");
+      if (token->kind == TOKEN_NAME && !angles && token_is_in(token + 1, "[ , ;") &&
+          !token_is(token - 1, "]"))
+        text_printf(&pointers, " decltype(%.*s) *" SHARED_TYPE_PREFIX "%.*s;", token->length, token->start,
+                    token->length, token->start);
+      if (token_is_in(token, "( [ {") && (token = token_closing(token))->kind == TOKEN_END) return;
+    }
+    if (token->kind == TOKEN_END) return;
+    if (token_is(token, ";") && !edits[token - tokens])
+      edits[token - tokens] = str_printf(arena, ";%s", text_string(&pointers));
+  }
+}
+
 // A macro that the toolkit's headers test must come before them, so then they cannot go first.
 static bool configures_toolkit(const Source *source) {
   FOR_EACH (macro, source->outline.declarations)
@@ -127,9 +147,10 @@ Unit source_unit(Arena *arena, const Source *source, Target target, Rendering re
     const SourceFile *file = &source->files.items[i];
     if (!file->is_needed) continue;
     Edits edits = edits_for(arena, source, i, has_prelude, &optional);
+    if (rendering == RENDER_DEBUG) describe_shared_variables(arena, file, edits);
     LIST_PUSH(arena, &unit.files,
-              {file->path, rendering == RENDER_WHOLE ? render_whole(arena, file, edits)
-                                                     : render_skeleton(arena, source, i, edits)});
+              {file->path, rendering != RENDER_SKELETON ? render_whole(arena, file, edits)
+                                                        : render_skeleton(arena, source, i, edits)});
     if (str_starts(file->path, DEFINES_PATH))
       LIST_PUSH(arena, &unit.options, str_printf(arena, "-include=%s", file->path));
   }

@@ -99,6 +99,9 @@ typedef enum {
   RENDER_WHOLE, // Every token at its own line and column.
   // Only what types and constants can depend on, without positions. Edits to a kernel leave it the same.
   RENDER_SKELETON,
+  // Whole, with a pointer to the type of each function's __shared__ variable, which NVRTC leaves out of its
+  // debug information. Its name is the variable's, after SHARED_TYPE_PREFIX.
+  RENDER_DEBUG,
 } Rendering;
 
 Unit source_unit(Arena *arena, const Source *source, Target target, Rendering rendering);

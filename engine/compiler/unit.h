@@ -8,6 +8,8 @@ typedef struct {
   const char *name, *text;
 } UnitFile;
 
+#define SHARED_TYPE_PREFIX "cuda_mcp_shared_"
+
 // What a log calls a unit's prelude, and its names.
 #define PRELUDE_FILE "/cuda-mcp/prelude"
 #define NAMES_FILE "__nv_name_map"

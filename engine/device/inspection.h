@@ -132,7 +132,8 @@ typedef struct {
   Bytes elements; // A bit for each of the buffer's elements.
   Actor writer;   // Of the first that was written.
   uint64_t written_index;
-  Origin origin; // Of the first that is not finite.
+  uint64_t unwritten; // A value that still looks like poison may be a copy of some.
+  Origin origin;      // Of the first that is not finite.
 } Blame;
 
 Codec inspection_codec, hazards_codec, blame_codec;

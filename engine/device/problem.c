@@ -359,8 +359,15 @@ void problem_inspect_outputs(Arena *arena, const ResidentProblem *resident, cons
     int buffer = problem->checks.items[i].buffer;
     CompareArguments values = comparison_of(resident, problem, i, problem_final_address(resident, buffer));
     LIST_PUSH(arena, &evidence->blames, {0});
-    resident->machine->examine(arena, &values, true,
-                               evidence->checks.items[i].totals.wrong ? LIST_LAST(evidence->blames) : NULL);
+    CheckEvidence *found = &evidence->checks.items[i];
+    Blame *blame = LIST_LAST(evidence->blames);
+    resident->machine->examine(arena, &values, true, found->totals.wrong ? blame : NULL);
+    if (!resident->buffers[resident->holders[buffer]].has_contents &&
+        blame->unwritten < found->totals.untouched) {
+      found->totals.untouched = blame->unwritten;
+      for (size_t shown = 0; shown < found->shown; shown++)
+        found->first[shown].untouched &= found->first[shown].index < blame->written_index;
+    }
     expected |= 1ULL << buffer;
   }
   FOR_EACH (property, problem->properties) verified |= property->buffers;

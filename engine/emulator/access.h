@@ -102,7 +102,7 @@ static inline Stretch stretch_near(const Warp *warp, Space space, AccessKind kin
   return (Stretch){allocation->start, allocation->bytes, allocation->host, allocation, SPACE_GLOBAL};
 }
 
-typedef enum { PATTERN_UNUSUAL, PATTERN_SAME, PATTERN_CONSECUTIVE, PATTERN_SCATTERED } Pattern;
+typedef enum { PATTERN_UNUSUAL, PATTERN_SAME, PATTERN_CONSECUTIVE, PATTERN_SCATTERED } AccessPattern;
 
 // Where the active lanes' accesses lie, all inside one stretch of memory.
 typedef struct {
@@ -110,7 +110,7 @@ typedef struct {
   uint8_t *base;
   uint32_t first; // The first active lane's offset.
   Space space;
-  Pattern pattern;
+  AccessPattern pattern;
   Allocation *allocation; // For global memory.
 } Footprint;
 

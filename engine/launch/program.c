@@ -35,10 +35,9 @@ static bool start_kernel_code(Builder *builder, Strings names) {
   compile_abandon(builder->task, &builder->kernel_code);
   compile_abandon(builder->task, &builder->debug_code);
   if (!compile_start(builder->task, &unit, &builder->kernel_code)) return false;
-  if (!builder->program->wants_debug_build || unit.is_ptx || strings_find(unit.options, "-G") >= 0)
-    return true;
+  if (!builder->program->wants_debug_build || unit.is_ptx) return true;
   Unit debug =
-      source_unit(builder->task->arena, &builder->program->source, builder->program->target, RENDER_WHOLE);
+      source_unit(builder->task->arena, &builder->program->source, builder->program->target, RENDER_DEBUG);
   unit_make_debug(builder->task->arena, &debug);
   debug.names = names;
   return compile_start(builder->task, &debug, &builder->debug_code);

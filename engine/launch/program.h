@@ -16,7 +16,7 @@ typedef struct {
   // Made by the functions below. With a source that does not compile they succeed, and set only `build`.
   const char *nvrtc_complaint; // Why the source went to nvcc, if it did.
   Build build;
-  Build debug_build; // With -G, if that was wanted and `build` is optimised.
+  Build debug_build; // With -G, if that was wanted.
   Kernels kernels;
   Plan plan;
   const Planning *planning; // For a candidate that takes this as its baseline.

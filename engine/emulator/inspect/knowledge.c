@@ -10,14 +10,14 @@ struct Knowledge {
   Stamps stamps[]; // A leaf's.
 };
 
-static Knowledge *new_node(KnowledgeStore *store, Knowledge node) {
-  size_t bytes = sizeof node + (node.bit ? 0 : sizeof(Stamps));
+static Knowledge *new_node(KnowledgeStore *store, const Knowledge *node) {
+  size_t bytes = sizeof *node + (node->bit ? 0 : sizeof(Stamps));
   store->bytes += bytes;
-  return memcpy(arena_alloc(&store->arena, bytes), &node, sizeof node);
+  return memcpy(arena_alloc(&store->arena, bytes), node, sizeof *node);
 }
 
 const Knowledge *knowledge_of(KnowledgeStore *store, uint32_t key, const Stamps *stamps) {
-  Knowledge *leaf = new_node(store, (Knowledge){key});
+  Knowledge *leaf = new_node(store, &(Knowledge){key});
   *leaf->stamps = *stamps;
   return leaf;
 }
@@ -42,13 +42,13 @@ const Knowledge *knowledge_join(KnowledgeStore *store, const Knowledge *a, const
   if (!a->bit || bits_above(b->key, a->bit) != a->key) {
     uint32_t bit = 1U << (31 - __builtin_clz(a->key ^ b->key));
     return new_node(store,
-                    (Knowledge){bits_above(a->key, bit), bit, {a->key & bit ? b : a, a->key & bit ? a : b}});
+                    &(Knowledge){bits_above(a->key, bit), bit, {a->key & bit ? b : a, a->key & bit ? a : b}});
   }
   Knowledge fork = *a;
   for (size_t side = 0; side < 2; side++)
     if (a->bit == b->bit || side == !!(b->key & a->bit))
       fork.sides[side] = knowledge_join(store, a->sides[side], a->bit == b->bit ? b->sides[side] : b);
-  return has_sides(b, &fork) ? b : has_sides(a, &fork) ? a : new_node(store, fork);
+  return has_sides(b, &fork) ? b : has_sides(a, &fork) ? a : new_node(store, &fork);
 }
 
 Stamp knowledge_stamp(const Knowledge *knowledge, uint32_t key, unsigned index) {

@@ -159,7 +159,10 @@ void order_release(Inspector *inspector, const Block *block, int number) {
     stamps_raise(&warp_watch(warp)->warps, &barrier->warps);
     FOR_LANES (lane, has_links ? warp->live : 0) links_of(warp)[lane] = links;
   }
-  if (waiting == block->live_warps) watch->synced = tick(inspector, block);
+  // Threads that have exited count as having come to a barrier for the whole block, but not to one with a
+  // count.
+  if (waiting == (block->barriers[number].expected ? block->warp_count : block->live_warps))
+    watch->synced = tick(inspector, block);
   barrier->links = (Links){0}, barrier->warps = (Stamps){0};
 }
 

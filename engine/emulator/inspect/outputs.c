@@ -5,12 +5,17 @@
 #include "engine/emulator/inspect/watches.h"
 #include "kernels/engine/checks.h"
 
-// With no thread if no launch wrote there.
-static Actor writer_of(const Inspector *inspector, const Watch *watch, uint64_t offset) {
+static Record last_write(const Watch *watch, uint64_t offset) {
   Record latest = {0};
   for (Plane plane = PLANE_WRITE; plane <= PLANE_OTHER_WRITE; plane++)
     if (watch->planes[plane] && watch->planes[plane][offset >> watch->cell_shift].when >= latest.when)
       latest = watch->planes[plane][offset >> watch->cell_shift];
+  return latest;
+}
+
+// With no thread if no launch wrote there.
+static Actor writer_of(const Inspector *inspector, const Watch *watch, uint64_t offset) {
+  Record latest = last_write(watch, offset);
   return latest.when ? actor_of_record(inspector, owner_of(inspector, latest.when), latest) : (Actor){0};
 }
 
@@ -56,6 +61,7 @@ void outputs_blame(Inspector *inspector, Arena *arena, const CompareArguments *v
       compare_value(&in, i, place, &one);
     if (!one.wrong) continue;
     setbit(elements, i / in.values.lane_count);
+    blame->unwritten += !last_write(watch, place.offset).when;
     if (!blame->writer.ptx_line)
       blame->writer = writer_of(inspector, watch, place.offset), blame->written_index = i;
     const Origin *origin = &inspector->origins.items[shadow_origin(shadow_of_value(watch, place))];

@@ -22,6 +22,12 @@ static Record record_in(const Probe *probe, Plane plane) {
   return records && records[probe->cell].when >= probe->settled ? records[probe->cell] : (Record){0};
 }
 
+static inline uint64_t record_bits(Record record) {
+  uint64_t bits;
+  memcpy(&bits, &record, sizeof bits);
+  return bits;
+}
+
 static Spot *spot_of(const Probe *probe, Record record) { return probe->inspector->spots.items[record.spot]; }
 
 static uint32_t block_of(const Probe *probe, Record record) {
@@ -262,33 +268,60 @@ static void check_cell(Probe *probe) {
   keep(probe, PLANE_READ, is_covered, record);
 }
 
+// Whether a read is as far from the warp's as can be, and certainly not before them.
+static inline bool is_far(const Probe *probe, const WarpWatch *watch, Record read) {
+  uint32_t warp = read.thread / WARP_THREADS;
+  if (probe->visit->allocation) return owner_of(probe->inspector, read.when) != probe->block->ordinal;
+  return warp != probe->visit->warp->index && read.when >= watch->warps.of[warp];
+}
+
+// The whole warp reads 32 cells in a row, all last read first by one other warp at one time, as a tile is.
+static bool reads_along(const Probe *probe, uint64_t first) {
+  const Visit *visit = probe->visit;
+  const Watch *watch = visit->watch;
+  if (visit->pattern != PATTERN_CONSECUTIVE || visit->lanes != ALL_LANES ||
+      visit->access->bytes != 1U << watch->cell_shift || watch->last_written >= probe->settled ||
+      !watch->planes[PLANE_OTHER_READ] || warp_watch(visit->warp)->has_links)
+    return false;
+  const Record *reads = watch->planes[PLANE_READ] + first;
+  if (reads->when < probe->settled || !is_far(probe, warp_watch(visit->warp), *reads)) return false;
+  uint64_t differences = 0, lanes = record_bits((Record){.thread = WARP_THREADS - 1}),
+           step = record_bits((Record){.thread = 1});
+  for (size_t lane = 0; lane < WARP_THREADS; lane++)
+    differences |= record_bits(reads[lane]) ^ record_bits(*reads);
+  if (differences & ~lanes) return false;
+  uint64_t own = record_bits((Record){probe->block->now, probe->spot->index, thread_of(visit->warp, 0)});
+  Record *others = watch->planes[PLANE_OTHER_READ] + first;
+  for (size_t lane = 0; lane < WARP_THREADS; lane++, own += step) memcpy(&others[lane], &own, sizeof own);
+  return true;
+}
+
 // Most cells have no write that is still open, and for a write no read either. Returns the lanes that remain.
 static Mask check_quiet_cells(const Probe *probe, Mask lanes, uint64_t skipped_cells) {
   const Visit *visit = probe->visit;
   Watch *watch = visit->watch;
   const bool is_read = probe->spot->deed == DEED_READ;
-  Record *own = watch_plane(watch, is_read ? PLANE_READ : PLANE_WRITE);
-  const Record *writes = watch->planes[PLANE_WRITE], *other_writes = watch->planes[PLANE_OTHER_WRITE];
-  Record *reads = watch->planes[PLANE_READ], *other_reads = watch->planes[PLANE_OTHER_READ];
+  if (is_read && reads_along(probe, probe->cell)) return 0;
   const Stamp settled = probe->settled, now = probe->block->now;
+  Record *own = watch_plane(watch, is_read ? PLANE_READ : PLANE_WRITE);
+  const Record *writes = watch->last_written < settled ? NULL : watch->planes[PLANE_WRITE],
+               *other_writes = watch->planes[PLANE_OTHER_WRITE];
+  Record *reads = watch->planes[PLANE_READ], *other_reads = watch->planes[PLANE_OTHER_READ];
   const uint16_t spot = probe->spot->index, first_thread = thread_of(visit->warp, 0);
-  const bool is_alone = !warp_watch(visit->warp)->has_links;
+  const WarpWatch *warp = warp_watch(visit->warp);
   Mask left = 0;
   FOR_LANES (lane, lanes) {
     uint64_t cell = (visit_offset(visit, lane) >> watch->cell_shift) + skipped_cells;
     Record record = {now, spot, (uint16_t)(first_thread + lane)};
     bool is_written =
-        (writes && writes[cell].when >= settled) || (other_writes && other_writes[cell].when >= settled);
+        writes && (writes[cell].when >= settled || (other_writes && other_writes[cell].when >= settled));
     bool is_other_read = other_reads && other_reads[cell].when >= settled;
     Record read = reads ? reads[cell] : (Record){0};
     if (!is_written && read.when < settled && (is_read || !is_other_read))
       own[cell] = record;
-    else if (is_written || !is_read || !other_reads)
-      left |= 1U << lane;
-    else if (!is_other_read ||
-             (visit->allocation ? is_alone && owner_of(probe->inspector, read.when) != probe->block->ordinal
-                                : read.when == now && (read.thread ^ first_thread) >= WARP_THREADS))
-      other_reads[cell] = record; // The first is as far from this one as can be.
+    else if (!is_written && is_read && other_reads &&
+             (!is_other_read || (!warp->has_links && is_far(probe, warp, read))))
+      other_reads[cell] = record;
     else
       left |= 1U << lane;
   }
@@ -351,18 +384,20 @@ void races_check(Inspector *inspector, const Visit *visit, Spot *spot) {
   if (bytes < 1U << watch->cell_shift) watch_refine(watch, bytes);
   Probe probe = {inspector, visit, spot, block, visit->allocation ? inspector->launched : block->synced};
   if (spot->deed == DEED_COPY) block->copies_in_flight += __builtin_popcount(visit->lanes);
+  if (spot->deed != DEED_READ)
+    watch->last_written = MAX(watch->last_written, spot->deed == DEED_COPY ? IN_FLIGHT : block->now);
   (spot->strength ? check_strong : check_plain)(&probe, bytes >> watch->cell_shift);
 }
 
 // Once it has been waited for, a copy is a write that its thread has just made.
 void races_land(void *inspector, const Warp *warp, const PendingCopy *copy, Mask lanes) {
   BlockWatch *block = block_watch(warp->block);
-  const Watch *watch = &block->shared;
+  Watch *watch = &block->shared;
   (void)inspector;
   FOR_LANES (lane, lanes) {
     uint64_t offset = copy->offsets[lane] - warp->block->shared_start;
     if (offset >= watch->bytes) continue; // It was refused.
-    block->copies_in_flight--;
+    if (!--block->copies_in_flight) watch->last_written = block->now;
     for (uint64_t cell = offset >> watch->cell_shift; cell < (offset + copy->bytes) >> watch->cell_shift;
          cell++) {
       for (Plane plane = PLANE_WRITE; plane <= PLANE_OTHER_WRITE && watch->planes[plane]; plane++) {

@@ -41,7 +41,8 @@ typedef struct {
   uint64_t bytes;
   unsigned cell_shift; // A cell is as large as the narrowest access so far, and at most a word.
   Record *planes[PLANE_COUNT];
-  Shadow *shadows; // For each word, XOR `fresh`.
+  Stamp last_written; // No write's record is later.
+  Shadow *shadows;    // For each word, XOR `fresh`.
   Shadow fresh;
 } Watch;
 
@@ -162,7 +163,7 @@ typedef struct {
   const uint8_t *memory;
   uint64_t bias; // Added to each offset.
   const uint32_t *offsets;
-  Pattern pattern;
+  AccessPattern pattern;
 } Visit;
 
 static inline uint64_t visit_offset(const Visit *visit, unsigned lane) {

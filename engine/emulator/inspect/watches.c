@@ -51,7 +51,7 @@ void watch_refine(Watch *watch, uint32_t bytes) {
 
 void watch_forget_accesses(Watch *watch) {
   for (Plane plane = 0; plane < PLANE_COUNT; plane++) free(watch->planes[plane]), watch->planes[plane] = NULL;
-  watch->cell_shift = WORD_SHIFT;
+  watch->cell_shift = WORD_SHIFT, watch->last_written = 0;
 }
 
 void watch_free(Watch *watch) {

@@ -5,30 +5,41 @@
 #include "engine/emulator/observer.h"
 #include "engine/emulator/vector/rows.h"
 
-// False if some lane's input is unset, or has an origin.
-LANE bool carry_plainly(const Op *op, const Warp *warp, Flow flow) {
-  ROW_OF(Shadow, all) = {0};
-  ROW_OF(Shadow, objects) = {0};
-  for (size_t i = 0; i < op->inputs; i++) {
-    const Shadow *from = input_shadows(op, warp, i);
-    EACH_LANE (lane) all[lane] |= from[lane];
-  }
-  if (has_any_bit(all)) {
+// A whole row as one value, which the compiler keeps in as few registers as it can.
+typedef Shadow ShadowRow __attribute__((vector_size(ROW_BYTES), aligned(ROW_ALIGNMENT)));
+
+// False if some lane's input is unset, or has an origin. A constant count of `inputs` gives straight code.
+LANE bool carry_plainly(const Op *op, const Warp *warp, Flow flow, size_t inputs, size_t outputs) {
+  const char *const shadows[] = {warp->registers + warp->frame->function->register_bytes,
+                                 warp->constants - warp->frame->function->constant_bytes};
+#define INPUT(i) (*(const ShadowRow *)(shadows[op->slots[outputs + (i)] < 0] + op->slots[outputs + (i)]))
+  ShadowRow all = {0}, objects = {0};
+  for (size_t i = 0; i < inputs; i++) all |= INPUT(i);
+  if (has_any_bit((const u32 *)&all)) {
     if (LANES_WHERE(all[lane] > OBJECT_BITS) & warp->active) return false;
-    if (flow == FLOW_SELECT)
-      blend_rows(objects, *(const Mask *)input(op, warp, 2), input_shadows(op, warp, 0),
-                 input_shadows(op, warp, 1), sizeof *objects);
-    for (size_t i = 0; keeps_object(flow) && i < op->inputs; i++) {
-      const Shadow *from = input_shadows(op, warp, i);
-      if (i && flow == FLOW_DIFFERENCE)
-        EACH_LANE (lane) objects[lane] = objects_merged(FLOW_DIFFERENCE, objects[lane], from[lane]);
-      else
-        EACH_LANE (lane) objects[lane] = objects_merged(FLOW_SUM, objects[lane], from[lane]);
+    if (flow == FLOW_SELECT && inputs > 2) {
+      blend_rows(&objects, *(const Mask *)input(op, warp, 2), &INPUT(0), &INPUT(1), sizeof(Shadow));
+    } else if (keeps_object(flow)) {
+      objects = INPUT(0);
+      for (size_t i = 1; i < inputs; i++) {
+        if (!has_any_bit((const u32 *)&INPUT(i))) continue;
+        if (flow == FLOW_DIFFERENCE)
+          EACH_LANE (lane) objects[lane] = objects_merged(FLOW_DIFFERENCE, objects[lane], INPUT(i)[lane]);
+        else
+          EACH_LANE (lane) objects[lane] = objects_merged(FLOW_SUM, objects[lane], INPUT(i)[lane]);
+      }
     }
   }
-  for (size_t i = 0; i < op->outputs; i++)
-    write_row(shadow_row(warp, op->slots[i]), warp->active, objects, sizeof *objects);
+#undef INPUT
+  for (size_t i = 0; i < outputs; i++)
+    write_row((char *)*shadows + op->slots[i], warp->active, &objects, sizeof(Shadow));
   return true;
+}
+
+LANE bool carry_if_plain(const Op *op, const Warp *warp, Flow flow) {
+  if (op->outputs == 1 && op->inputs == 2) return carry_plainly(op, warp, flow, 2, 1);
+  if (op->outputs == 1 && op->inputs == 1) return carry_plainly(op, warp, flow, 1, 1);
+  return carry_plainly(op, warp, flow, op->inputs, op->outputs);
 }
 
 LANE bool may_be_not_finite(const Op *op, const Warp *warp) {
@@ -46,7 +57,7 @@ LANE bool may_be_not_finite(const Op *op, const Warp *warp) {
 static const Op *run_shadowed(const Op *op, Warp *warp) {
   for (; op->run; op++) {
     const Site *site = op->site;
-    bool is_plain = site->flow == FLOW_MEMORY || carry_plainly(op, warp, site->flow);
+    bool is_plain = site->flow == FLOW_MEMORY || carry_if_plain(op, warp, site->flow);
     if (!is_plain) shadows_carry(op, warp);
     op->run(op, warp);
     if (site->result && (!is_plain || may_be_not_finite(op, warp))) shadows_mark_not_finite(op, warp);

@@ -4,7 +4,7 @@
 #include "engine/emulator/launch.h"
 #include "engine/emulator/vector/rows.h"
 
-LANE Pattern pattern_of(const Footprint *print, Mask lanes, u32 bytes) {
+LANE AccessPattern pattern_of(const Footprint *print, Mask lanes, u32 bytes) {
   if (!(LANES_WHERE(print->offsets[lane] != print->first) & lanes)) return PATTERN_SAME;
   // Inactive lanes would lie outside the memory, or be another's to write.
   if (lanes == ALL_LANES && !LANES_WHERE(print->offsets[lane] != print->first + (u32)lane * bytes))
@@ -13,7 +13,7 @@ LANE Pattern pattern_of(const Footprint *print, Mask lanes, u32 bytes) {
 }
 
 static void note_footprint(Warp *warp, const Access *access, Allocation *allocation, const Footprint *print,
-                           Pattern pattern) {
+                           AccessPattern pattern) {
   u32 bytes = access->bytes;
   if (pattern != PATTERN_SCATTERED)
     return access_note(warp, allocation, access->kind, print->first,
@@ -34,7 +34,7 @@ static void note_footprint(Warp *warp, const Access *access, Allocation *allocat
   bitmap[word] |= marks;
 }
 
-LANE Pattern measure_footprint(const Warp *warp, const Access *access, u32 bytes, Footprint *print) {
+LANE AccessPattern measure_footprint(const Warp *warp, const Access *access, u32 bytes, Footprint *print) {
   Address first = access_address(access, first_lane(access->lanes));
   Stretch stretch = stretch_near(warp, access->space, access->kind, first);
   if (stretch.bytes < bytes || stretch.bytes > UINT32_MAX) return PATTERN_UNUSUAL;
@@ -58,9 +58,9 @@ LANE Pattern measure_footprint(const Warp *warp, const Access *access, u32 bytes
   return outside & access->lanes ? PATTERN_UNUSUAL : pattern_of(print, access->lanes, bytes);
 }
 
-LANE Pattern find_footprint(Warp *warp, Access *access, u32 bytes, Footprint *print) {
+LANE AccessPattern find_footprint(Warp *warp, Access *access, u32 bytes, Footprint *print) {
   const Observer *observer = warp->observer;
-  Pattern pattern = print->pattern = measure_footprint(warp, access, bytes, print);
+  AccessPattern pattern = print->pattern = measure_footprint(warp, access, bytes, print);
   if (observer &&
       (access->refused = observer->accessing(observer->state, warp, access, pattern ? print : NULL)))
     return PATTERN_UNUSUAL;
@@ -140,7 +140,7 @@ LANE void transfer(const Op *op, Warp *warp, bool is_load, u32 size, u32 count) 
   void *rows[8];
   find_rows(op, warp, is_load, count, rows);
   Footprint print;
-  Pattern pattern = find_footprint(warp, &access, bytes, &print);
+  AccessPattern pattern = find_footprint(warp, &access, bytes, &print);
   if (pattern == PATTERN_UNUSUAL) {
     _Alignas(ROW_ALIGNMENT) uint8_t data[WARP_THREADS * 32];
     if (is_load) access_each_lane(warp, &access, data);
