@@ -90,30 +90,39 @@ $(BUILD)/settings: always
 
 .PHONY: test test-plain test-sanitized test-gpu run-test run-test-gpu
 test: deps
-	@$(MAKE) $(IN_PARALLEL) WERROR=-Werror test-plain test-sanitized
+	@rm -rf $(COMPILE_CACHE) && mkdir -p $(COMPILE_CACHE)
+	@$(MAKE) $(IN_PARALLEL) WERROR=-Werror TEST_CACHE=$(COMPILE_CACHE) test-plain test-sanitized
 
+# The two builds compile the same sample kernels, so they share a cache, which the plain one fills first.
+COMPILE_CACHE = $(abspath $(BUILD))/test-cache
+SUITES = kernels parts
 test-plain: run-test
 
 # A status of their own, since 1 is a verdict.
 test-sanitized: export ASAN_OPTIONS = exitcode=99
 test-sanitized: export UBSAN_OPTIONS = exitcode=99:print_stacktrace=1
 test-sanitized:
-	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZED_CFLAGS)' run-test
+	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZED_CFLAGS)' SUITES='parts kernels' run-test
 
 test-gpu:
 	@scripts/deps.sh build
 	@$(MAKE) $(IN_PARALLEL) $(BUILD)/test-gpu
 	@$(MAKE) --no-print-directory run-test-gpu
 
-run-test run-test-gpu: run-%: $(BUILD)/%
-	$< $(if $(ONLY),'$(ONLY)')
+run_suite = $(if $(filter kernels,$(1)),TEST_CACHE=$(TEST_CACHE),TEST_CACHE=) $(BUILD)/test-$(1) $(if $(ONLY),'$(ONLY)')
+run-test: $(SUITES:%=$(BUILD)/test-%)
+	$(foreach suite,$(SUITES),$(call run_suite,$(suite)) &&) true
+
+run-test-gpu: $(BUILD)/test-gpu
+	$(call run_suite,gpu)
 
 # tests/devices holds what every device must do, so it needs the emulator or a GPU.
 tests_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(patsubst %,tests/%/*.c,support $(1))))
-$(BUILD)/test: $(call tests_in,unit protocol $(if $(wildcard tests/emulator),emulator devices) differential)
+$(BUILD)/test-parts: $(call tests_in,unit protocol)
+$(BUILD)/test-kernels: $(call tests_in,emulator devices differential)
 $(BUILD)/test-gpu: $(call tests_in,devices gpu)
 
-$(BUILD)/test $(BUILD)/test-gpu: $(OBJECTS) | $(BUILD)/cuda-mcp $(BUILD)/libcmocka.so.0
+$(BUILD)/test-parts $(BUILD)/test-kernels $(BUILD)/test-gpu: $(OBJECTS) | $(BUILD)/cuda-mcp $(BUILD)/libcmocka.so.0
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) -lcmocka -Wl,-rpath,'$$ORIGIN'
 

@@ -106,10 +106,14 @@ static const char *fix_for(const Race *race) {
                               race->name);
   if (hazard->distance == APART_IN_GRID) {
     if (hazard->race == RACE_SIGNALLED || !first.strength == !second.strength) return fix_across_blocks(race);
+    Actor plain = first.strength ? second : first;
     return str_printf(arena,
-                      "while other blocks use atomics on %s, make the access of %s atomic too, or move it to "
-                      "a launch of its own",
-                      race->name, line_of(race, first.strength ? second : first));
+                      plain.deed == DEED_READ
+                          ? "other blocks may still be updating %s: use the value that the atomic returns in "
+                            "place of the read of %s, or read it in a later launch"
+                          : "blocks run in any order: set %s before the launch, with cudaMemset or an "
+                            "earlier kernel, in place of the write of %s; or make that an atomic too",
+                      race->name, line_of(race, plain));
   }
   if (first_line == second_line)
     return str_printf(arena,

@@ -128,6 +128,8 @@ static void try_for_endlessness(Sequence *sequence, uint64_t suspicion) {
   bool is_endless = endless_try(&trial);
   sequence->result.cost += trial.cost, sequence->cost_since_progress += trial.cost;
   if (trial.ended) settle(sequence, trial.ended, trial.state);
+  // A block that counts its tries never repeats itself, and may be waiting all the same.
+  if (!is_endless && executor->launch->image->polls) sequence->starts_owed = sequence->batch->resident_limit;
   if (!is_endless) return;
   const Warp *warp;
   bool may_wait =

@@ -105,6 +105,7 @@ typedef struct {
   unsigned cost;    // In units of one simple operation.
   bool never_exits; // No way leads from here to the end of the function.
   bool may_exit;    // The thread may end here.
+  bool discards;    // A call whose result nothing reads.
   AddressUse address;
   const Op *op;
   PtxType result;  // The floating-point type of what it works out, if it has one.

@@ -23,7 +23,16 @@ with tempfile.TemporaryDirectory() as name, Server() as server:
 
     def build_and(*command):
         edit()
-        run("nvcc", f"-arch={target}", "-lineinfo", "transpose_main.cu", "-o", "program", cwd=folder)
+        run(
+            "nvcc",
+            f"-arch={target}",
+            "-lineinfo",
+            "-DN=4096",
+            "transpose_main.cu",
+            "-o",
+            "program",
+            cwd=folder,
+        )
         run(*command, "./program", cwd=folder)
 
     def profile(_):

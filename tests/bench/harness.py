@@ -11,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "tests" / "cases"
+KERNELS = ROOT / "tests" / "bench" / "kernels"
 PROGRAM = ROOT / "build" / "cuda-mcp"
 
 

@@ -12,7 +12,7 @@ __global__ void compare(const float *out, const float *in, int n, int *wrong) {
 }
 
 int main() {
-  const int n = 4096;
+  const int n = N;
   float *in, *out;
   int *wrong, result = 1;
   cudaMalloc(&in, n * n * sizeof *in);

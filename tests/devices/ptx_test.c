@@ -17,8 +17,7 @@ TEST(a_fault_in_ptx_is_at_its_own_line) {
   json_t *report = call_on("cuda_run", read_file(BY_HAND), launch, "");
   json_t *finding = finding_of(report, "misaligned");
   assert_at(finding, "file", "source.ptx");
-  assert_at(finding, "line",
-            str_equal(text_at(report, "ran_on"), "gpu") ? "22" : "38"); // A GPU knows only the kernel.
+  assert_at(finding, "line", "38");
 }
 
 static const char *compiled(const char *source, const char *option) {

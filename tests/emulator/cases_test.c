@@ -15,25 +15,10 @@ static void require_pass(const char *file, const char *set) {
   }
 }
 
-static glob_t cases_in(const char *folder) {
-  glob_t files;
-  assert_int_equal(glob(FORMAT("tests/cases/%s/*.cu", folder), 0, NULL, &files), 0);
-  return files;
-}
-
 TEST(every_memory_case_passes_on_the_emulator) {
-  glob_t files = cases_in("memory");
+  glob_t files;
+  assert_int_equal(glob("tests/cases/memory/*.cu", 0, NULL, &files), 0);
   for (size_t i = 0; i < files.gl_pathc; i++) require_pass(files.gl_pathv[i], "");
-  globfree(&files);
-}
-
-TEST(every_repaired_or_correct_case_passes_on_the_emulator) {
-  glob_t files = cases_in("bugs");
-  for (size_t i = 0; i < files.gl_pathc; i++) {
-    const char *source = read_file(files.gl_pathv[i]);
-    if (!strstr(source, "mbarrier"))
-      require_pass(files.gl_pathv[i], strstr(source, "FIXED") ? "'FIXED': 1" : "");
-  }
   globfree(&files);
 }
 

@@ -12,6 +12,10 @@ static const struct {
      "__global__ void k(volatile int *f) { if (blockIdx.x == 999) *f = 1; if (!blockIdx.x) while (!*f) f[1] "
      "= 0; }",
      "int f[2] = 0; k<<<1000, 32>>>(f); expect f[0] = 1;"},
+    {"a wait for the last block that counts its tries",
+     "__global__ void k(int *f) { volatile int *flag = f; if (blockIdx.x == 3) *flag = 1; if (!blockIdx.x) "
+     "while (!*flag) atomicAdd(f + 1, 1); }",
+     "int f[2] = 0; k<<<4, 32>>>(f); expect f[0] = 1;"},
     {"a wait for a lane that is further on",
      "__global__ void k(int *f, float *y) { if (!threadIdx.x) while (!__ldcg(f)) { y[0] = sinf(__ldcg(y + "
      "1)); __threadfence(); } __threadfence(); if (threadIdx.x == 1) __stcg(f, 1); }",

@@ -26,6 +26,7 @@ TEST(real_reports_match_the_schema) {
       call_on("cuda_compile", text_at(endless_source(), "source"), NULL, "'timeout_s': 0.1"),
       call_on("cuda_run", source, launch, "'print': ['y']"),
       call_on("cuda_run", source, "float y[4]; k<<<1, 4096>>>(y);", ""),
+      call("cuda_debug", "'file': 'tests/cases/bugs/transpose.cu'"),
       call_on("cuda_profile", source, replaced(launch, "= i", "= 1"), "'detail': 'full'"),
   };
   json_t *all = json("[]");

@@ -116,7 +116,8 @@ int main(int count, char **arguments) {
   if (count == 3 && str_equal(arguments[1], "worker")) worker_main(arguments[2]);
   signal(SIGPIPE, SIG_IGN);
   if (!mkdtemp(scratch)) return 1;
-  setenv("XDG_CACHE_HOME", scratch, 1);
+  const char *cache = getenv("TEST_CACHE");
+  setenv("XDG_CACHE_HOME", cache && *cache ? cache : scratch, 1);
   unsetenv("CLAUDE_PROJECT_DIR");
   kept = json_array();
   if (count > 1) cmocka_set_test_filter(arguments[1]);

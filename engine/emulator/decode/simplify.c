@@ -11,10 +11,25 @@ static bool is_move(const Decoder *decoder, const Op *op) {
          op->run == decoder->vector->operations[OP_MOVE_64];
 }
 
+static bool has_reader(const Op *op, const Usage *usages) {
+  for (size_t i = 0; i < op->outputs; i++)
+    if (usages[op->slots[i]].reads) return true;
+  return false;
+}
+
+// The compiler loads a call's result straight after it, whether or not it is wanted.
+static bool discards_result(const Decoder *decoder, const Op *call, const Usage *usages) {
+  const Op *op = call + 1;
+  for (; op <= LIST_LAST(decoder->ops) && op->site->instruction->opcode &&
+         str_starts(op->site->instruction->opcode, "ld.param");
+       op++)
+    if (has_reader(op, usages)) return false;
+  return op > call + 1;
+}
+
 // `red` is an `atom` with no outputs, and the kernel cannot learn from it what other blocks did.
 static void drop_unread_results(Decoder *decoder, Op *op, const Usage *usages) {
-  bool is_read = false;
-  for (size_t i = 0; i < op->outputs; i++) is_read |= usages[op->slots[i]].reads > 0;
+  bool is_read = has_reader(op, usages);
   if (!is_read) op->slots += op->outputs, op->site->widths += op->outputs, op->outputs = 0;
   decoder->image->listens |= is_read && may_be_global(op->site->address.space);
 }
@@ -39,6 +54,7 @@ void simplify(Decoder *decoder) {
   const Op *block_start = decoder->ops.items;
   FOR_EACH (op, decoder->ops) {
     if (op->site->address.use == USE_ATOMIC) drop_unread_results(decoder, op, usages);
+    if (op->control == CONTROL_CALL) op->site->discards = discards_result(decoder, op, usages);
     if (is_needless_copy(decoder, op, block_start, usages)) {
       Term source = op->slots[1];
       usages[*op->slots].same_as = source > 0 && usages[source].same_as ? usages[source].same_as : source;

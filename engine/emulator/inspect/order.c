@@ -57,7 +57,7 @@ void order_start_block(Inspector *inspector, const Block *block) {
   watch->ordinal = (uint32_t)inspector->blocks.count;
   LIST_PUSH(&inspector->arena, &inspector->blocks, {block->index, (int)inspector->launches.count - 1});
   watch->synced = watch->now = new_run(inspector, watch->ordinal);
-  watch->heard = 0;
+  watch->heard = watch->listeners[0] = watch->listeners[1] = 0;
   // Its earlier stamps are all less than the new ones, so they can stay.
   for (WarpWatch *warp = watch->warps; warp < watch->warps + block->warp_count; warp++)
     warp->has_links = warp->fenced.has_rows = warp->in_step.has_rows = false;
@@ -199,6 +199,8 @@ void order_signal(Inspector *inspector, const Visit *visit, unsigned lane, const
   BlockWatch *block = block_watch(warp->block);
   bool writes = spot->deed != DEED_READ;
   if (reads && visit->allocation) block->heard = block->now;
+  if (reads && visit->allocation && !spot->is_blind && spot->index != block->listeners[0])
+    block->listeners[block->listeners[0] != 0] = spot->index;
   if (writes && visit->allocation) inspector->blocks.items[block->ordinal].signalled = block->now;
   if (!inspector->signals.entries && !warp_watch(warp)->has_links) return;
   Address address = (visit->allocation ? visit->allocation->start : 0) + visit_offset(visit, lane);

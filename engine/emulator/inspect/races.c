@@ -178,7 +178,9 @@ static bool are_atomic_for_each_other(const Probe *probe, Record earlier) {
 }
 
 static void report_race(Probe *probe, Record earlier) {
-  bool was_signalled = distance_to(probe, earlier) == APART_IN_GRID && probe->block->heard &&
+  const uint16_t *listeners = probe->block->listeners;
+  bool has_listened = listeners[listeners[0] == probe->spot->index]; // The racing access is no signal.
+  bool was_signalled = distance_to(probe, earlier) == APART_IN_GRID && has_listened &&
                        probe->inspector->blocks.items[block_of(probe, earlier)].signalled >= earlier.when;
   report(probe, HAZARD_RACE, earlier,
          earlier.when == IN_FLIGHT ? RACE_IN_FLIGHT
@@ -207,7 +209,7 @@ static bool check_writes(Probe *probe, bool is_covered[2]) {
       check_acquired(probe, write, ordering);
       is_covered[plane] = other->strength >= probe->spot->strength;
     } else if (are_atomic_for_each_other(probe, write)) {
-      is_covered[plane] = probe->hears && other->strength >= probe->spot->strength;
+      is_covered[plane] = probe->hears && !probe->spot->is_blind && other->strength >= probe->spot->strength;
     } else if (distance_to(probe, write) && repeats_value(probe, write)) {
       report(probe, HAZARD_SAME_VALUE, write, RACE_UNORDERED);
       probe->visit->watch->planes[plane][probe->cell].thread |= AGREED, agrees = true;

@@ -42,6 +42,7 @@ Spot *spot_at(Inspector *inspector, const Frame *frame, const Op *op, Deed deed)
                  deed,
                  strength_of(op, deed),
                  op->site->instruction->opcode && strstr(op->site->instruction->opcode, ".cg"),
+                 users->site->discards,
                  .depth = MIN(frame->depth + 1, MOST_SPOT_CALLS)};
   for (op = op->site->op; frame; op = frame->call, frame = frame->caller)
     if (frame->depth < MOST_SPOT_CALLS) spot->calls[frame->depth] = op;

@@ -15,6 +15,7 @@ typedef struct {
   Deed deed;
   Strength strength;
   bool bypasses_cache;
+  bool is_blind; // The user's code makes no use of what it reads.
   bool polls;    // What it reads decides whether a loop goes on.
   bool peeks;    // It reads the value that a compare-and-swap then expects.
   Stamp since;   // The barrier after which it last ran,
@@ -103,8 +104,9 @@ typedef struct {
 typedef struct {
   uint32_t ordinal; // Among all the blocks that have started.
   Stamp now;
-  Stamp synced; // The last barrier for all its threads, or its start.
-  Stamp heard;  // When it last read global memory in an atomic or volatile way; or 0.
+  Stamp synced;          // The last barrier for all its threads, or its start.
+  Stamp heard;           // When it last read global memory in an atomic or volatile way; or 0.
+  uint16_t listeners[2]; // Two of the spots that did and used the value; or 0.
   int64_t copies_in_flight;
   Watch shared;
   BarrierWatch barriers[BARRIERS];
