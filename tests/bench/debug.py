@@ -29,10 +29,9 @@ def peak_bytes(tool, **arguments):
         server.call(tool, device="emulator", **arguments)
         threads = Path(f"/proc/{server.process.pid}/task").iterdir()
         children = [pid for thread in threads for pid in (thread / "children").read_text().split()]
-        statuses = [Path(f"/proc/{pid}/status").read_text() for pid in children]
-        return 1024 * max(
-            int(re.search(r"VmHWM:\s*(\d+)", each)[1]) for each in statuses if "emulator" in each
-        )
+        emulators = [pid for pid in children if "emulator" in Path(f"/proc/{pid}/cmdline").read_text()]
+        statuses = [Path(f"/proc/{pid}/status").read_text() for pid in emulators]
+        return 1024 * max(int(re.search(r"VmHWM:\s*(\d+)", each)[1]) for each in statuses)
 
 
 def memory():
