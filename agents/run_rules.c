@@ -142,6 +142,9 @@ static const struct {
                         "check that every loop ends, or use smaller sizes"},
     [FAULT_OTHER] = {RULE_CRASH, "faulted",
                      "check function pointers, and the masks and counts of warp and barrier operations"},
+    [FAULT_DIVERGED] =
+        {RULE_WARP_MASK, "faulted",
+         "launch whole warps, and keep all 32 lanes together up to here: guard by warp, not by thread"},
     [FAULT_DEADLOCK] =
         {RULE_DEADLOCK, "hangs",
          "have every thread that a barrier counts, and every lane that a mask names, reach it"},

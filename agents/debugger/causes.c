@@ -31,13 +31,15 @@ static bool are_alike(const Scene *scene, const Hazard *a, const Hazard *b) {
          (is_same_line(scene, a->actor, b->other) && is_same_line(scene, a->other, b->actor));
 }
 
-// Of hazards that are alike, the one to tell: a use that is certain to matter, a copy that was not waited
-// for, threads that are far apart, and a read of what was written.
+// Of hazards that are alike, the one to tell: a use that is certain to matter, a copy into what is still
+// being read, one that was not waited for, threads that are far apart, and a read of what was written.
 static unsigned clarity(const Hazard *hazard) {
   if (hazard->kind == HAZARD_TAINT) return hazard->sink != SINK_UNCHECKED_OUTPUT;
   bool is_in_order =
       hazard->distance == APART_IN_GRID ? hazard->actor.deed == DEED_READ : hazard->is_other_first;
-  return (hazard->race == RACE_IN_FLIGHT) * 32U + hazard->distance * 4U +
+  bool is_refill =
+      hazard->actor.deed == DEED_COPY && hazard->other.deed == DEED_READ && hazard->is_other_first;
+  return is_refill * 64U + (hazard->race == RACE_IN_FLIGHT) * 32U + hazard->distance * 4U +
          (hazard->actor.deed == DEED_READ || hazard->other.deed == DEED_READ) * 2U + is_in_order;
 }
 
@@ -99,6 +101,8 @@ static bool explains(const Scene *scene, const Hazard *cause, const Hazard *effe
   case HAZARD_RACE:
     return is_unset_in(effect, cause->datum) ||
            (effect->kind == HAZARD_SAME_VALUE && is_same_variable(cause->datum, effect->datum)) ||
+           (cause->distance == APART_IN_BLOCK && is_race_within(effect, cause, APART_IN_WARP) &&
+            shares_a_line(scene, cause, effect)) ||
            (cause < effect && effect->kind == HAZARD_RACE && cause->distance == APART_IN_GRID &&
             is_same_variable(cause->datum, effect->datum) && shares_a_line(scene, cause, effect));
   default: return false;
@@ -188,7 +192,7 @@ static bool follows_from(const Finding *effect, const Lead *cause) {
   if (effect->severity != SEVERITY_ERROR || cause->is_folded || cause->finding.severity != SEVERITY_ERROR)
     return false;
   return effect->rule == RULE_WRONG_RESULT || effect->rule == cause->finding.rule ||
-         (effect->rule == RULE_UNWRITTEN_OUTPUT && lost_writes);
+         (effect->rule == RULE_UNWRITTEN_OUTPUT && (lost_writes || hazard->kind == HAZARD_RACE));
 }
 
 bool report_causes(Report *report, const Scene *scene, const RunEvidence *evidence, bool full_detail) {

@@ -68,6 +68,9 @@ static Finding stray(const Scene *scene, const Hazard *hazard, Finding finding, 
   if (datum.kind == DATUM_GONE) {
     text_printf(message, "%s, a local variable of a function that has returned", naming.name);
     finding.fix = "return the value and not its address, or have the caller own the variable";
+  } else if (datum.kind == DATUM_FREED) {
+    text_printf(message, "%s, which has been freed", naming.element);
+    finding.fix = "call free after the last use, and after a barrier if other threads use it";
   } else if (datum.offset >= 0 && (uint64_t)datum.offset + datum.bytes <= datum.extent) {
     text_printf(message, "%s, which is read-only", naming.element);
     finding.fix = "write to a buffer or a __device__ variable instead";

@@ -28,13 +28,15 @@ static bool has_narrow_scope(const Hazard *hazard) {
   return hazard->actor.strength && hazard->other.strength && hazard->distance == APART_IN_GRID;
 }
 
-static const char *reason_for(const Hazard *hazard) {
+static const char *reason_for(const Scene *scene, const Hazard *hazard) {
   static const char *const reasons[] = {
       [RACE_IN_FLIGHT] = "and has not waited for",
       [RACE_SIGNALLED] = "with no fence that publishes it before the signal between the blocks",
       [RACE_UNACQUIRED] = "and published, but the reader has not fenced since it saw the signal",
       [RACE_RELAYED] =
           "and published; the reading block has only a barrier, and no fence, since it saw the signal"};
+  if (hazard->race == RACE_SIGNALLED && scene_launch(scene, hazard->actor)->shape.is_cooperative)
+    return "with no grid.sync() between";
   if (hazard->kind == HAZARD_SAME_VALUE) return "with the same value, so the order does not matter";
   if (has_narrow_scope(hazard)) return "in another block, though an atomic's scope is only its own";
   if (reasons[hazard->race]) return reasons[hazard->race];
@@ -56,8 +58,8 @@ static const char *fix_copy(const Race *race) {
                       own, other);
   if (hazard->actor.deed == DEED_COPY && hazard->other.deed != DEED_COPY)
     return str_printf(arena,
-                      "put __syncthreads() between %s and the copy of %s, and its wait before the barrier "
-                      "that lets the data be read",
+                      "put __syncthreads() after %s and before the copy of %s refills it, or copy to a stage "
+                      "that is not in use",
                       other, own);
   return str_printf(
       arena, "a wait covers only the thread's own copies: put __syncthreads() after it, before %s", own);
@@ -69,15 +71,20 @@ static const char *fix_across_blocks(const Race *race) {
   if (has_narrow_scope(hazard))
     return "use atomics of device scope, such as atomicAdd and not atomicAdd_block, on what several blocks "
            "share";
+  const char *own = line_of(race, hazard->actor), *other = line_of(race, hazard->other);
+  if (scene_launch(race->scene, hazard->actor)->shape.is_cooperative)
+    return str_printf(arena, "put grid.sync() between %s and %s, in both directions if they are in a loop",
+                      other, own);
   if (hazard->race == RACE_SIGNALLED)
-    return str_printf(
-        arena,
-        "call __threadfence() after %s and before the atomic or flag that signals (after a __syncthreads(), "
-        "if another thread signals), "
-        "and again between seeing the signal and %s; __threadfence_block() does not reach other blocks",
-        line_of(race, hazard->other), line_of(race, hazard->actor));
-  return str_printf(arena, "blocks run in any order: write to another buffer than the one that is read, or "
-                           "split the kernel in two launches");
+    return str_printf(arena,
+                      "if a flag or one lock is meant to order them, call __threadfence() after %s and "
+                      "before the signal (after a __syncthreads(), "
+                      "if another thread signals), and again between seeing the signal and %s; "
+                      "__threadfence_block() does not reach other blocks. If not, "
+                      "do it all in one atomic, or use another buffer or launch",
+                      other, own);
+  return "blocks run in any order: write to another buffer than the one that is read, or split the kernel in "
+         "two launches";
 }
 
 static const char *fix_for(const Race *race) {
@@ -115,6 +122,10 @@ static const char *fix_for(const Race *race) {
                             "earlier kernel, in place of the write of %s; or make that an atomic too",
                       race->name, line_of(race, plain));
   }
+  if (!scene_is_own(race->scene, first) && !scene_is_own(race->scene, second) &&
+      hazard->datum.kind != DATUM_GLOBAL && !first.strength && !second.strength)
+    return str_printf(arena, "put %s before %s uses %s again, or give each call its own storage", barrier,
+                      line_of(race, first_line < second_line ? second : first), race->name);
   if (first_line == second_line)
     return str_printf(arena,
                       "put %s after each step of this line; if a step reads what it also writes, read into a "
@@ -144,7 +155,7 @@ Finding finding_of_race(const Scene *scene, const Hazard *hazard, Hazards all) {
       arena, "%s %s %s, which %s %s on %s %s%s", scene_thread(scene, hazard->actor, is_far),
       deed_verb(hazard->actor, false), naming.element,
       hazard->distance ? scene_thread(scene, hazard->other, is_far) : "it", deed_verb(hazard->other, true),
-      line_of(&race, hazard->other), reason_for(hazard), more_like_it(arena, hazard->count));
+      line_of(&race, hazard->other), reason_for(scene, hazard), more_like_it(arena, hazard->count));
   if (hazard->kind == HAZARD_RACE) finding.fix = fix_for(&race);
   scene_involve(scene, &finding, hazard->other), scene_involve(scene, &finding, hazard->actor);
   return finding;

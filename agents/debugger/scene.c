@@ -49,7 +49,7 @@ Scene scene_of(Arena *arena, const Program *program) {
   return scene;
 }
 
-static const PlanLaunch *launch_of(const Scene *scene, Actor actor) {
+const PlanLaunch *scene_launch(const Scene *scene, Actor actor) {
   return &scene->program->plan.execution.launches.items[actor.launch];
 }
 
@@ -57,7 +57,12 @@ Location scene_location(const Scene *scene, Actor actor) {
   Location location = (size_t)actor.ptx_line < scene->locations.count ? scene->locations.items[actor.ptx_line]
                                                                       : (Location){0};
   return location.file ? location
-                       : kernels_find(scene->program->kernels, launch_of(scene, actor)->symbol)->location;
+                       : kernels_find(scene->program->kernels, scene_launch(scene, actor)->symbol)->location;
+}
+
+bool scene_is_own(const Scene *scene, Actor actor) {
+  return (size_t)actor.ptx_line < scene->inspection.places.count &&
+         scene->inspection.places.items[actor.ptx_line].is_own;
 }
 
 const char *scene_line(const Scene *scene, Actor actor, Location from) {
@@ -78,7 +83,7 @@ static const char *position_text(Arena *arena, const uint32_t position[3], const
 }
 
 const char *scene_thread(const Scene *scene, Actor actor, bool names_block) {
-  const LaunchShape *shape = &launch_of(scene, actor)->shape;
+  const LaunchShape *shape = &scene_launch(scene, actor)->shape;
   Text text = {scene->arena};
   text_printf(&text, "thread %s", position_text(scene->arena, actor.thread, shape->block));
   if (names_block && volume_of(shape->grid) > 1)
@@ -88,7 +93,7 @@ const char *scene_thread(const Scene *scene, Actor actor, bool names_block) {
 
 // What the kernel calls the buffer, if it is given it once and whole; else NULL.
 static const char *parameter_for(const Scene *scene, int buffer, Actor actor) {
-  const PlanLaunch *launch = launch_of(scene, actor);
+  const PlanLaunch *launch = scene_launch(scene, actor);
   const BufferAddress *only = NULL;
   FOR_EACH (address, launch->addresses) {
     if (address->buffer != buffer) continue;

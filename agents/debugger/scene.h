@@ -16,6 +16,9 @@ typedef struct {
 
 Scene scene_of(Arena *arena, const Program *program);
 
+const PlanLaunch *scene_launch(const Scene *scene, Actor actor);
+// Whether its instruction was written on its line, and not inlined from a library.
+bool scene_is_own(const Scene *scene, Actor actor);
 // The kernel's own line, if the PTX does not say.
 Location scene_location(const Scene *scene, Actor actor);
 // "line 17", or "util.cuh:17" if that is not the file of `from`.

@@ -1,5 +1,7 @@
 #include "engine/compiler/ptx_lines.h"
 
+#include "engine/base/table.h"
+#include "engine/compiler/ptx_inlining.h"
 #include "engine/compiler/ptx_source.h"
 
 #include <ctype.h>
@@ -22,6 +24,7 @@ typedef struct {
   Location location;
   bool is_inlined, is_librarys;
   PtxLines lines;
+  Table marks; // For each label of inlined code, how many lines came before it.
 } Reader;
 
 static const char *next_line(const char *at) {
@@ -102,19 +105,36 @@ static void read_statements(Reader *reader, const char *at, int ptx_line) {
   }
 }
 
+static void place_inlined_code(Reader *reader, const char *ptx) {
+  InlinedCalls calls = ptx_inlined_calls(reader->arena, ptx);
+  FOR_EACH (call, calls) {
+    Location caller = own_location(reader, (Position){call->file, call->line});
+    const size_t *start = table_find(&reader->marks, call->start, 0),
+                 *end = table_find(&reader->marks, call->end, 0);
+    if (!caller.file || !start || !end) continue;
+    for (PtxLine *line = reader->lines.items + *start; line < reader->lines.items + *end; line++)
+      if (line->is_librarys || !line->location.file) line->location = caller, line->is_librarys = true;
+  }
+}
+
 PtxLines ptx_lines_read(Arena *arena, const Source *source, const char *ptx) {
   if (source_is_ptx(source)) return ptx_own_lines(arena, source);
-  Reader reader = {.arena = arena};
+  Reader reader = {.arena = arena, .marks = {arena}};
   read_files(&reader, source, ptx);
   int ptx_line = 1;
-  for (const char *line = ptx; *line; line = next_line(line), ptx_line++) {
+  for (const char *line = ptx; *line && !str_starts(line, "\t.section\t.debug_abbrev");
+       line = next_line(line), ptx_line++) {
     if (*line == '.')
       read_function_header(&reader, line);
+    else if (str_starts(line, INLINING_LABEL))
+      *TABLE_GET(&reader.marks, strtoul(line + strlen(INLINING_LABEL), NULL, 10), 0, size_t) =
+          reader.lines.count;
     else if (str_starts(line, "\t.loc\t"))
       read_loc(&reader, line + strlen("\t.loc\t"));
     else
       read_statements(&reader, line, ptx_line);
   }
+  place_inlined_code(&reader, ptx);
   return reader.lines;
 }
 

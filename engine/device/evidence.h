@@ -16,6 +16,7 @@ typedef enum {
   FAULT_STACK,
   FAULT_WATCHDOG,
   FAULT_OTHER,
+  FAULT_DIVERGED, // Part of a warp reached an instruction that needs all of it.
   FAULT_DEADLOCK,
   FAULT_ENDLESS,     // It was shown never to end.
   FAULT_UNSUPPORTED, // By the emulator, which is no fault of the kernel's.

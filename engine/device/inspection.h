@@ -44,7 +44,8 @@ typedef enum {
   DATUM_SHARED,
   DATUM_DYNAMIC_SHARED,
   DATUM_LOCAL,
-  DATUM_GONE
+  DATUM_GONE, // A local variable of a function that has returned.
+  DATUM_FREED,
 } DatumKind;
 
 // Some bytes in or near a variable. One of the first three may say which.

@@ -122,6 +122,13 @@ static bool run_residents(Sequence *sequence) {
   return is_waiting;
 }
 
+// The low bits of the barrier's word are zero unless only some of the blocks have arrived.
+static bool has_left_grid_waiting(const Sequence *sequence) {
+  const Launch *launch = sequence->executor->launch;
+  return launch->grid_workspace && ((const uint32_t *)memory_host(launch->grid_workspace))[1] & INT32_MAX &&
+         sequence->resident_count < sequence->batch->last_end && !can_start_more(sequence);
+}
+
 static void try_for_endlessness(Sequence *sequence, uint64_t suspicion) {
   Executor *executor = sequence->executor;
   EndlessTrial trial = {sequence->residents, true, trial_cost(sequence->batch, suspicion)};
@@ -145,7 +152,15 @@ static void try_for_endlessness(Sequence *sequence, uint64_t suspicion) {
   }
   Fault *fault = &sequence->result.fault;
   const Path *path = locate_spin(sequence->residents, fault, &warp);
-  fault->kind = FAULT_ENDLESS, sequence->result.end = BATCH_FAULTED;
+  sequence->result.end = BATCH_FAULTED;
+  if (has_left_grid_waiting(sequence)) {
+    fault->kind = FAULT_DEADLOCK;
+    fault->message =
+        str_printf(&executor->arena, "%s waits at the grid's barrier for a block that has exited",
+                   thread_name(warp, first_lane(path->lanes)));
+    return;
+  }
+  fault->kind = FAULT_ENDLESS;
   fault->message = str_printf(
       &executor->arena, "%s %s", thread_name(warp, first_lane(path->lanes)),
       endless_is_trapped(path) ? "is in a loop that has no way out"

@@ -27,6 +27,9 @@ struct Observer {
   // The warps that wait at the barrier are about to go on.
   void (*releasing)(void *state, const Block *block, int barrier);
 
+  // Whether an integer difference of two unset values takes away what was added.
+  bool (*cancels)(void *state, const Op *op);
+
   // These give the origin for a lane's value: one that uses a variable that was never set;
   Shadow (*uses_unset)(void *state, const Warp *warp, const Op *op, unsigned lane);
   // one that a shuffle took from a lane that has no part in it;

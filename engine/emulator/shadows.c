@@ -126,6 +126,11 @@ static Shadow with_origin(const Op *op, const Warp *warp, unsigned lane, Shadow 
   return shadow | warp->observer->uses_unset(warp->observer->state, warp, op, lane);
 }
 
+static bool is_cancelled(const Op *op, const Warp *warp, unsigned lane) {
+  return input_shadow(op, warp, 0, lane) & UNSET_BITS && input_shadow(op, warp, 1, lane) & UNSET_BITS &&
+         warp->observer->cancels(warp->observer->state, op);
+}
+
 void shadows_carry(const Op *op, Warp *warp) {
   Flow flow = op->site->flow;
   if (flow == FLOW_NONE || !op->outputs) return shadows_clear(op, warp);
@@ -138,6 +143,7 @@ void shadows_carry(const Op *op, Warp *warp) {
   FOR_LANES (lane, flow == FLOW_SELECT ? 0 : warp->active) {
     Shadow unset = results[lane] & UNSET_BITS;
     results[lane] = keeps_object(flow) ? results[lane] | -unset : wholly(results[lane]);
+    if (unset && flow == FLOW_DIFFERENCE && is_cancelled(op, warp, lane)) results[lane] = 0;
   }
   for (size_t i = 0; i < op->outputs; i++) write_shadows(op, warp, i, results);
 }

@@ -54,6 +54,94 @@ TEST(the_last_block_needs_a_fence_after_atomics_too) {
   assert_at(call_on("cuda_debug", source, launch, "'flags': ['-DFENCE=__threadfence()']"), "findings", "[]");
 }
 
+#define GROUPS "#include <cooperative_groups.h>\nnamespace cg = cooperative_groups;\n"
+#define COUNTED_BARRIER                                                                                      \
+  "__device__ void meet(int *count, int round) { __threadfence(); atomicAdd(count, 1); while (*(volatile "   \
+  "int *)count < 2 * round) {} __threadfence(); }\n"
+
+// Each is faulty with REPAIR empty.
+static const struct {
+  const char *name, *source, *launch, *repair, *rule, *line, *words;
+} repairs[] = {
+    {"between two barriers of the grid",
+     GROUPS "__global__ void k(int *y) { auto g = cg::this_grid(); g.sync();\n if (g.thread_rank()) y[1] = "
+            "7; REPAIR;\n if (!g.thread_rank()) y[0] = y[1]; g.sync(); }",
+     "int y[2] = 0; k<<<2, 1, 0, cooperative>>>(y); expect y[i] = 7;", "g.sync()", "global-race", "5",
+     "put grid.sync()"},
+    {"between two rounds of a counter",
+     COUNTED_BARRIER "__global__ void k(int *y, int *c) { int round = 0; meet(c, ++round);\n if (blockIdx.x) "
+                     "y[1] = 7; REPAIR;\n if (!blockIdx.x) y[0] = y[1]; meet(c, ++round); }",
+     "int y[2] = 0; int c[1] = 0; k<<<2, 1>>>(y, c); expect y[i] = 7;", "meet(c, ++round)", "global-race",
+     "4", "y[1]"},
+    {"a block that leaves before the grid's barrier",
+     GROUPS "__global__ void k(int *y) { y[blockIdx.x] = 1; if (blockIdx.x) { REPAIR; return; }\n "
+            "cg::this_grid().sync(); }",
+     "int y[2]; k<<<2, 1, 0, cooperative>>>(y);", "cg::this_grid().sync()", "deadlock", "4",
+     "a block that has exited"},
+    {"a group's barrier under a condition",
+     GROUPS "__global__ void k(int *y) { auto b = cg::this_thread_block(); bool low = threadIdx.x < 32; "
+            "REPAIR;\n if (low) b.sync();\n b.sync(); }",
+     "int y[1]; k<<<1, 64>>>(y);", "low = true", "barrier-divergence", "5", "on line 4"},
+    {"CUB's storage used twice",
+     "#include <cub/block/block_scan.cuh>\n__global__ void k(int *y) { using S = cub::BlockScan<int, 128, "
+     "cub::BLOCK_SCAN_WARP_SCANS>; "
+     "__shared__ S::TempStorage t; int v[1], w[1];\n"
+     " if (threadIdx.x < 126) v[0] = 1; S(t).ExclusiveSum(v, v); REPAIR;\n S(t).ExclusiveSum(v, w);\n if "
+     "(threadIdx.x < 126) y[threadIdx.x] = w[0]; }",
+     "int y[126]; k<<<1, 128>>>(y); expect y[i] = i * (i - 1) / 2;", "__syncthreads()", "shared-race", "4",
+     "before line 4 uses t again"},
+    {"too little from malloc",
+     "__global__ void k(int *y, int n) { int bytes = n; REPAIR; int *p = (int *)malloc(bytes);\n for (int i "
+     "= 0; i < n; i++) p[i] = i;\n y[threadIdx.x] = p[1]; free(p); }",
+     "int y[4]; k<<<1, 4>>>(y, 16); expect y[i] = 1;", "bytes *= 4", "out-of-bounds", "2",
+     "which has 16 bytes"},
+    {"a use after free",
+     "__global__ void k(int *y) { int *p = (int *)malloc(4), *q = p; *p = 1; free(p); REPAIR;\n *y = *q; }",
+     "int y[1] = 1; k<<<1, 1>>>(y); expect y = 1;", "q = y", "out-of-bounds", "2", "has been freed"},
+    {"an atomic on half a word",
+     "#include <cuda/atomic>\n__global__ void k(unsigned short *y) { int at = 0; REPAIR; if (!blockIdx.x) "
+     "y[at] = 1;\n else cuda::atomic_ref<unsigned short>(y[0]).load(), cuda::atomic_ref<unsigned "
+     "short>(y[0]).fetch_add(1); }",
+     "unsigned short y[2] = 0; k<<<2, 1>>>(y);", "at = 1", "global-race", "3", "y[0]"},
+    {"a copy into what is still read",
+     "#include <cuda_pipeline.h>\n__global__ void k(int *y, const int *x) { __shared__ int s[64]; int t = "
+     "threadIdx.x, sum = 0; for (int i = 0; i < 2; i++) {\n"
+     " __pipeline_memcpy_async(s + t, x + 64 * i + t, 4); __pipeline_commit(); __pipeline_wait_prior(0); "
+     "__syncthreads();\n sum += s[63 - t]; REPAIR; }\n y[t] = sum; }",
+     "int x[128] = i; int y[64]; k<<<1, 64>>>(y, x);", "__syncthreads()", "async-hazard", "3",
+     "after line 4 and before the copy"},
+    {"tiles refilled within a warp and across warps",
+     "__global__ void k(int *y) { __shared__ int a[8][8], b[8][8]; int i = threadIdx.y, j = threadIdx.x, s = "
+     "0; for (int t = 0; t < 2; t++) {\n"
+     " a[i][j] = t;\n b[i][j] = t; __syncthreads();\n for (int e = 0; e < 8; e++) s += a[i][e] * b[e][j]; "
+     "REPAIR; }\n y[8 * i + j] = s; }",
+     "int y[64]; k<<<1, dim3(8, 8)>>>(y);", "__syncthreads()", "shared-race", "3",
+     "put __syncthreads() after line 4"},
+    {"tensor cores with half a warp",
+     "#include <mma.h>\nusing namespace nvcuda::wmma; __global__ void k(float *y, int n) { REPAIR; if "
+     "(threadIdx.x >= n) return; fragment<accumulator, 16, 16, 16, float> c; fill_fragment(c, 0.f);\n "
+     "store_matrix_sync(y, c, 16, mem_row_major); }",
+     "float y[256]; k<<<1, 32>>>(y, 16);", "n = 32", "warp-mask", "3", "all 32 lanes"},
+};
+
+TEST_TABLE(the_debugger_finds, repairs) {
+  json_t *report = call_on("cuda_debug", replaced(row->source, "REPAIR", ""), row->launch, "");
+  assert_at(report, "findings.0.rule", row->rule);
+  assert_at(report, "findings.0.line", row->line);
+  assert_contains(dump(at(report, "findings.0")), row->words);
+  assert_at(call_on("cuda_debug", replaced(row->source, "REPAIR", row->repair), row->launch, ""), "verdict",
+            "pass");
+}
+
+TEST(an_exclusive_sum_does_not_depend_on_an_unset_tail) {
+  const char *source =
+      "#include <cub/block/block_scan.cuh>\n__global__ void k(int *y, int n) { int v[1]; if (threadIdx.x < "
+      "n) v[0] = y[threadIdx.x];\n"
+      " cub::BlockScan<int, 128>().ExclusiveSum(v, v); if (threadIdx.x < n) y[threadIdx.x] = v[0]; }";
+  assert_at(call_on("cuda_debug", source, "int y[126] = 1; k<<<1, 128>>>(y, 126); expect y[i] = i;", ""),
+            "verdict", "pass");
+}
+
 TEST(writes_of_one_value_are_a_note_in_full_detail) {
   const char *arguments = "'file': 'tests/cases/bugs/any_above.cu'";
   assert_at(call("cuda_debug", arguments), "findings", "[]");

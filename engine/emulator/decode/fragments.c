@@ -62,7 +62,7 @@ void assign_fragment(Decoder *decoder, Terms values) {
 
 static void run_whole_warp(const Op *op, Warp *warp) {
   if (warp->active != ALL_LANES)
-    warp_fault(warp, op, FAULT_OTHER,
+    warp_fault(warp, op, FAULT_DIVERGED,
                "%s needs all 32 lanes of a warp together, but %s reaches it in a group of %d",
                op->site->instruction->opcode, thread_name(warp, first_lane(warp->active)),
                __builtin_popcount(warp->active));

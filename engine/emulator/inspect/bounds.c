@@ -1,4 +1,5 @@
 // Accesses outside their variable, and misaligned ones. They are refused, so that the run can go on unharmed.
+#include "engine/emulator/heap.h"
 #include "engine/emulator/inspect/checkers.h"
 
 // Where an object lies, counted as its space's addresses are.
@@ -57,8 +58,25 @@ static bool check_object(Inspector *inspector, const Visit *visit, unsigned lane
   return false;
 }
 
+static Mask check_heap(Inspector *inspector, const Visit *visit) {
+  Mask refused = 0;
+  HeapPiece piece;
+  FOR_LANES (lane, visit->allocation->kind == MEMORY_HEAP ? visit->lanes : 0) {
+    if (!heap_find_piece(visit->allocation, visit_offset(visit, lane), &piece)) break;
+    int64_t offset = (int64_t)visit_offset(visit, lane) - piece.offset;
+    if (!piece.is_freed && offset + visit->access->bytes <= piece.bytes) continue;
+    refused |= 1U << lane;
+    Hazard *hazard = report(inspector, visit, lane, HAZARD_STRAY, piece.is_freed, offset);
+    if (hazard)
+      hazard->datum =
+          (Datum){"a piece from malloc", -1,         -1, piece.is_freed ? DATUM_FREED : DATUM_GLOBAL, offset,
+                  visit->access->bytes,  piece.bytes};
+  }
+  return refused;
+}
+
 Mask bounds_check_objects(Inspector *inspector, const Visit *visit) {
-  if (visit->allocation) return 0;
+  if (visit->allocation) return check_heap(inspector, visit);
   const Shadow *shadows = access_address_shadows(visit->warp, visit->access);
   uint32_t first = first_lane(visit->lanes),
            shift = visit->space == SPACE_SHARED ? visit->warp->block->shared_start : 0;
@@ -134,7 +152,7 @@ bool bounds_check_lane(Inspector *inspector, Visit *visit, unsigned lane) {
     return report_stray(inspector, visit, lane, &stretch, address), false;
   visit->space = stretch.space, visit->allocation = stretch.allocation, visit->memory = stretch.base,
   visit->bias = offset;
-  if (!(offset % access->bytes)) return true;
+  if (!(offset % access->bytes)) return !visit->allocation || !check_heap(inspector, visit);
   Hazard *hazard =
       report(inspector, visit, lane, HAZARD_MISALIGNED, variable_visited(inspector, visit, lane), 0);
   if (hazard) hazard->datum = datum_visited(inspector, visit, lane, 0, access->bytes);

@@ -26,6 +26,7 @@ void values_move(Inspector *inspector, const Visit *visit);
 void values_give(Inspector *inspector, const Warp *warp, const Access *access, Mask lanes, Shadow shadow);
 // An unset value has come to matter.
 void values_sink(Inspector *inspector, const Warp *warp, unsigned lane, Spot *spot, Shadow shadow, Sink sink);
+bool values_cancel(void *inspector, const Op *op);
 Shadow values_use_unset(void *inspector, const Warp *warp, const Op *op, unsigned lane);
 Shadow values_read_absent(void *inspector, const Warp *warp, const Op *op, unsigned lane, unsigned from);
 Shadow values_not_finite(void *inspector, const Warp *warp, const Op *op, unsigned lane, bool is_nan,

@@ -108,7 +108,7 @@ const Observer *inspector_begin(const Inspection *inspection) {
   *inspector =
       (Inspector){{inspector, inspection->locals, start_launch, end_launch, start_block, check_access,
                    races_land, check_fence, check_control, meetings_stall, meetings_arrive, meetings_release,
-                   values_use_unset, values_read_absent, values_not_finite},
+                   values_cancel, values_use_unset, values_read_absent, values_not_finite},
                   .inspection = *inspection};
   inspector->spots_by_site = inspector->origins_by_line = inspector->suspicions_by_kind = inspector->watches =
       inspector->reaches = (Table){arena};

@@ -49,7 +49,7 @@ Ordering order_of(const Inspector *inspector, const Warp *warp, unsigned lane, R
 
 void order_start_launch(Inspector *inspector) {
   inspector->launched = new_run(inspector, 0) + 1;
-  inspector->signals = (Table){&inspector->knowledge.arena};
+  inspector->signals = inspector->participants = (Table){&inspector->knowledge.arena};
 }
 
 void order_start_block(Inspector *inspector, const Block *block) {
@@ -194,6 +194,45 @@ void order_fence(Inspector *inspector, const Warp *warp, Mask lanes, AccessForm 
   FOR_LANES (lane, lanes) links_of(warp)[lane] = links;
 }
 
+// What has been published at one address, for one audience.
+//
+// A counter that each block adds to and then waits on is a barrier. A block that is still waiting in one
+// round may read a value from the next, but need not have, so it gets only what the earlier rounds published.
+typedef struct {
+  const Knowledge *published, *before_round;
+  uint32_t round;
+  bool is_no_barrier; // Some block read it before adding to it.
+} Signal;
+
+typedef struct {
+  uint32_t round;
+  bool has_polled; // Since it last published.
+} Participant;
+
+static Participant *participant_in(Inspector *inspector, const Signal *signal, const Warp *warp) {
+  return TABLE_GET(&inspector->participants, (uintptr_t)signal, block_watch(warp->block)->ordinal,
+                   Participant);
+}
+
+static const Knowledge *poll_signal(Inspector *inspector, const Warp *warp, Signal *signal) {
+  if (signal->is_no_barrier) return signal->published;
+  Participant *own = participant_in(inspector, signal, warp);
+  bool is_behind = own->has_polled && own->round + 1 == signal->round;
+  signal->is_no_barrier = !own->round, own->has_polled = true;
+  return is_behind ? signal->before_round : signal->published;
+}
+
+static void publish(Inspector *inspector, const Warp *warp, Signal *signal, const Knowledge *released) {
+  if (!signal->is_no_barrier) {
+    Participant *own = participant_in(inspector, signal, warp);
+    *own = (Participant){own->round + (!own->round || own->has_polled)};
+    if (own->round > signal->round) signal->round = own->round, signal->before_round = signal->published;
+    if (own->round < signal->round)
+      signal->before_round = join(inspector, warp, signal->before_round, released);
+  }
+  signal->published = join(inspector, warp, signal->published, released);
+}
+
 void order_signal(Inspector *inspector, const Visit *visit, unsigned lane, const Spot *spot, bool reads) {
   const Warp *warp = visit->warp;
   BlockWatch *block = block_watch(warp->block);
@@ -206,15 +245,17 @@ void order_signal(Inspector *inspector, const Visit *visit, unsigned lane, const
   Address address = (visit->allocation ? visit->allocation->start : 0) + visit_offset(visit, lane);
   for (size_t is_wide = 0; is_wide <= (visit->allocation && spot->strength != STRENGTH_BLOCK); is_wide++) {
     uint64_t audience = is_wide ? UINT64_MAX : block->ordinal;
-    const Knowledge **published = table_find(&inspector->signals, address, audience);
-    if (reads && published) {
+    Signal *signal = table_find(&inspector->signals, address, audience);
+    if (reads && signal) {
       const Knowledge **heard = &links_of(warp)[lane].of[LINK_HEARD + is_wide];
-      *heard = join(inspector, warp, *heard, *published);
+      *heard =
+          join(inspector, warp, *heard, writes ? signal->published : poll_signal(inspector, warp, signal));
     }
     const Knowledge *released =
         writes && warp_watch(warp)->has_links ? links_of(warp)[lane].of[LINK_RELEASED + is_wide] : NULL;
     if (!released) continue;
-    if (!published) published = TABLE_GET(&inspector->signals, address, audience, const Knowledge *);
-    *published = join(inspector, warp, *published, released);
+    if (!signal) signal = TABLE_GET(&inspector->signals, address, audience, Signal);
+    signal->is_no_barrier |= !is_wide || spot->deed != DEED_UPDATE;
+    publish(inspector, warp, signal, released);
   }
 }

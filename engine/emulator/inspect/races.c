@@ -223,13 +223,12 @@ static bool check_writes(Probe *probe, bool is_covered[2]) {
 }
 
 static void check_reads(Probe *probe, bool agrees) {
-  bool swaps = probe->spot->deed == DEED_UPDATE &&
-               ((AccessForm){probe->visit->access->op->flags}).action == ACTION_COMPARE_AND_SWAP;
+
   for (Plane plane = PLANE_READ; plane <= PLANE_OTHER_READ; plane++) {
     Record read = record_in(probe, plane);
     if (!read.when) continue;
     Spot *other = spot_of(probe, read);
-    other->peeks |= swaps && !distance_to(probe, read);
+    other->peeks |= probe->spot->swaps && !distance_to(probe, read);
     if (!agrees && !are_atomic_for_each_other(probe, read) && !ordering_of(probe, read))
       report_race(probe, read);
     if (other->strength && probe->spot->strength) probe->visit->watch->planes[plane][probe->cell].when = 0;
@@ -382,7 +381,9 @@ void races_check(Inspector *inspector, const Visit *visit, Spot *spot) {
   BlockWatch *block = block_watch(visit->warp->block);
   if (visit->allocation && !visit->allocation->may_be_written && spot->deed == DEED_READ) return;
   if (spot->since != block->synced) spot->since = block->synced, spot->turn = ++inspector->turns;
-  uint32_t bytes = visit->access->bytes;
+  uint32_t bytes = spot->bytes = visit->access->bytes;
+  spot->swaps =
+      spot->deed == DEED_UPDATE && ((AccessForm){visit->access->op->flags}).action == ACTION_COMPARE_AND_SWAP;
   if (bytes < 1U << watch->cell_shift) watch_refine(watch, bytes);
   Probe probe = {inspector, visit, spot, block, visit->allocation ? inspector->launched : block->synced};
   if (spot->deed == DEED_COPY) block->copies_in_flight += __builtin_popcount(visit->lanes);

@@ -175,6 +175,8 @@ Shadow origin_for(Inspector *inspector, OriginKind kind, Spot *spot, uint32_t va
 
 // Whether a read races is known only once it has been seen what becomes of its value.
 static bool is_excused(const Spot *read, const Spot *write) {
+  // An atomic on a byte or a short is made of these two, which leave the rest of their word as they find it.
+  if ((read->peeks || read->swaps) && write->bytes < MIN(read->bytes, sizeof(uint32_t))) return true;
   if (read->deed != DEED_READ || write->strength == STRENGTH_PLAIN) return false;
   return read->strength == STRENGTH_PLAIN ? read->peeks : read->polls && write->strength == STRENGTH_VOLATILE;
 }

@@ -15,11 +15,13 @@ typedef struct {
   Deed deed;
   Strength strength;
   bool bypasses_cache;
-  bool is_blind; // The user's code makes no use of what it reads.
-  bool polls;    // What it reads decides whether a loop goes on.
-  bool peeks;    // It reads the value that a compare-and-swap then expects.
-  Stamp since;   // The barrier after which it last ran,
-  uint64_t turn; // and its place among the spots that ran for the first time since then.
+  bool is_blind;  // The user's code makes no use of what it reads.
+  bool polls;     // What it reads decides whether a loop goes on.
+  bool peeks;     // It reads the value that a compare-and-swap then expects.
+  bool swaps;     // It is a compare-and-swap.
+  uint32_t bytes; // For each lane.
+  Stamp since;    // The barrier after which it last ran,
+  uint64_t turn;  // and its place among the spots that ran for the first time since then.
   size_t depth;
   const Op *calls[MOST_SPOT_CALLS]; // From the kernel's inwards, ending with the instruction, as first seen.
 } Spot;
@@ -149,7 +151,7 @@ typedef struct {
   const Launch *launch;
   Stamp launched;
   KnowledgeStore knowledge;
-  Table signals;
+  Table signals, participants;
   LIST(BlockWatch *) block_watches;
   Shadow copied[WARP_THREADS][4]; // What an asynchronous copy has just read.
 } Inspector;

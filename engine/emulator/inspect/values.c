@@ -6,6 +6,9 @@ enum { WORD_BYTES = 4, LINES_IN_SQUARE = 8, WORDS_IN_LINE = 4 };
 
 static bool lacks_origin(Shadow shadow) { return shadow & UNSET_BITS && !(shadow & ORIGIN_BITS); }
 
+// CUB's exclusive sums are its inclusive ones less the input, which may be a tile's unset tail.
+bool values_cancel(void *state, const Op *op) { return !place_of_op(state, op)->is_own; }
+
 Shadow values_use_unset(void *state, const Warp *warp, const Op *op, unsigned lane) {
   Spot *spot = spot_at(state, warp->frame, op, DEED_NONE);
   Origin *origin;
