@@ -22,6 +22,7 @@ FLAGS_engine/emulator = -fno-strict-aliasing -ffp-contract=off
 FLAGS_engine/emulator/decode = $(FLAGS_engine/emulator)
 FLAGS_engine/emulator/vector = $(FLAGS_engine/emulator) -O3 -fno-math-errno -fno-trapping-math
 FLAGS_engine/emulator/inspect = $(FLAGS_engine/emulator) -O3
+FLAGS_engine/emulator/count = $(FLAGS_engine/emulator)
 FLAGS_engine/emulator/checks.c = -O3 -fno-math-errno
 # Sanitizers would make the wide units too slow to test with; they check the same source in the portable one.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
@@ -43,7 +44,7 @@ LIBRARIES = -Wl,-Bstatic -ljansson $(or $(call if_installed,uv_a),-luv) -lxxhash
 files_in = $(sort $(shell find $(1) -type f -name '$(2)'))
 PRODUCT_FOLDERS = server tools agents engine
 SOURCES := $(filter-out server/main.c,$(call files_in,$(PRODUCT_FOLDERS),*.c))
-EMBEDDED := $(call files_in,kernels references schemas,*)
+EMBEDDED := $(call files_in,kernels references schemas,*) tools/report.css
 OBJECTS = $(SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/embedded.o
 
 # What follows scripts/deps.sh needs a second make, which sees the toolkit that was just installed.
@@ -75,7 +76,7 @@ $(BUILD)/objects/%.o: %.c Makefile $(BUILD)/settings
 	@mkdir -p $(@D)
 	@$(CC) $(PREPROCESS) $(CFLAGS) $(OWN_FLAGS) $(WARNINGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/objects/embedded.o: scripts/embed.sh $(EMBEDDED) $(sort $(dir $(EMBEDDED)))
+$(BUILD)/objects/embedded.o: scripts/embed.sh $(EMBEDDED) $(sort $(dir $(filter-out tools/%,$(EMBEDDED))))
 	@mkdir -p $(@D)
 	@scripts/embed.sh $(EMBEDDED) | $(CC) -I. -c -o $@ -x c -
 

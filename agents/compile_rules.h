@@ -8,3 +8,5 @@
 void report_diagnostics(Report *report, const Program *program);
 // Templates that nothing instantiated, which would otherwise go unchecked without a word.
 void report_unused_templates(Report *report, const Program *program);
+
+#define SPILLS_FIX "keep fewer values live, unroll less, or loosen __launch_bounds__ or -maxrregcount"

@@ -85,6 +85,16 @@ const char *bottleneck_name(Bottleneck bottleneck) {
   return names[bottleneck];
 }
 
+const char *count_source_name(CountSource source) {
+  static const char *const names[] = {"emulated", "sampled", "measured"};
+  return names[source];
+}
+
+const char *amount_text(Arena *arena, double amount) {
+  if (amount >= 1e9) return str_printf(arena, "%.3g billion", amount / 1e9);
+  return amount >= 1e6 ? str_printf(arena, "%.3g million", amount / 1e6) : str_printf(arena, "%.0f", amount);
+}
+
 const char *duration_text(Arena *arena, double us) {
   if (us >= 1e6) return str_printf(arena, "%.4g s", us / 1e6);
   return us >= 1e3 ? str_printf(arena, "%.4g ms", us / 1e3) : str_printf(arena, "%.4g us", us);

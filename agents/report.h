@@ -1,10 +1,8 @@
 // What an agent answers.
 #pragma once
 
-#include "engine/arch/occupancy.h"
-#include "engine/compiler/kernels.h"
+#include "agents/analyzer/figures.h"
 #include "engine/compiler/nvrtc.h"
-#include "engine/device/evidence.h"
 #include "engine/gpu/inventory.h"
 
 typedef enum { AGENT_GENERAL, AGENT_OPTIMIZER, AGENT_DEBUGGER, AGENT_ANALYZER } Agent;
@@ -47,7 +45,19 @@ typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
   X(SMALL_GRID, "small-grid", "occupancy")                                                                   \
   X(SPILLS, "spills", "occupancy")                                                                           \
   X(DOUBLE_PRECISION, "double-precision", "arithmetic")                                                      \
-  X(ATOMIC_CONTENTION, "atomic-contention", "atomics")
+  X(ATOMIC_CONTENTION, "atomic-contention", "atomics")                                                       \
+  X(SERIAL_ATOMICS, "serial-atomics", "atomics")                                                             \
+  X(ALIASING, "aliasing", "reuse")                                                                           \
+  X(DATA_REUSE, "data-reuse", "reuse")                                                                       \
+  X(NARROW_ACCESS, "narrow-access", "coalescing")                                                            \
+  X(CONSTANT_DIVERGENCE, "constant-divergence", "coalescing")                                                \
+  X(LOCAL_ARRAY, "local-array", "occupancy")                                                                 \
+  X(TAIL, "tail", "occupancy")                                                                               \
+  X(DIVERGENCE, "divergence", "arithmetic")                                                                  \
+  X(SLOW_DIVISION, "slow-division", "arithmetic")                                                            \
+  X(BARRIER_STALLS, "barrier-stalls", "roofline")                                                            \
+  X(AT_ROOF, "at-roof", "roofline")                                                                          \
+  X(TARGET_FIT, "target-fit", "targets")
 
 #define RULE_ENUMERATOR(name, text, note) RULE_##name,
 typedef enum { RULES(RULE_ENUMERATOR) RULE_COUNT } Rule;
@@ -61,6 +71,7 @@ typedef struct {
   double gain;           // For a performance finding, the estimated speed-up from mending it.
   LIST(int) other_lines; // Of the same file, which also take part.
   Strings consequences;  // Other faults that it probably causes, in words.
+  const char *proof;     // For a performance finding, what to measure after the change; or NULL.
 } Finding;
 
 typedef struct {
@@ -76,52 +87,6 @@ typedef struct {
   Strings values;    // One for each element.
   uint64_t remaining;
 } ShownBuffer;
-
-typedef enum {
-  BOTTLENECK_UNKNOWN,
-  BOTTLENECK_MEMORY,
-  BOTTLENECK_COMPUTE,
-  BOTTLENECK_LATENCY,
-  BOTTLENECK_OCCUPANCY,
-  BOTTLENECK_SYNCHRONIZATION,
-} Bottleneck;
-
-typedef struct {
-  const char *reason;
-  double share; // Of all the kernel's samples.
-} StallShare;
-
-typedef LIST(StallShare) StallShares; // Largest first.
-
-typedef struct {
-  Location location;
-  const char *text;
-  double share;
-  StallShares reasons;
-} LineStalls;
-
-typedef struct {
-  const char *kernel;
-  size_t launches;
-  double time_us;
-} KernelTime;
-
-typedef struct {
-  Duration time;
-  size_t runs;
-  double flops_per_s; // 0 if the script does not count them.
-  LIST(KernelTime) kernels;
-
-  // The rest is about one launch: the longest of the kernel in focus.
-  const Kernel *kernel;
-  LaunchShape shape;
-  double launch_us;
-  Occupancy occupancy;      // The most that the launch allows.
-  const Counters *counters; // NULL if they could not be read.
-  LIST(LineStalls) lines;   // Largest first.
-  Bottleneck bottleneck;
-  const char *bottleneck_reason;
-} Profile;
 
 // All the launches together. With no blocks, nothing was emulated.
 typedef struct {
@@ -180,7 +145,9 @@ struct Report {
   LIST(SweepPoint) sweep;
   const char *printed;
   uint64_t printed_bytes;
+  const MemoryAnalysis *memory;
   const Profile *profile;
+  const Review *review;
   const Environment *environment;
 };
 
@@ -204,5 +171,8 @@ const char *severity_name(Severity severity);
 const char *rule_name(Rule rule);
 const char *rule_note(Rule rule);
 const char *bottleneck_name(Bottleneck bottleneck);
+const char *count_source_name(CountSource source);
+// "16.8 million", or "512"
+const char *amount_text(Arena *arena, double amount);
 // "85.2 us", "7.37 ms"
 const char *duration_text(Arena *arena, double us);

@@ -9,11 +9,14 @@ typedef struct {
 
   const char *file, *source, *launch, *kernel, *target, *device;
   const char *show, *lines, *output;
-  Strings flags, print;
+  const char *report;
+  Strings flags, print, metrics;
   Settings set;
   const char *baseline, *error;
   LIST(Settings) sweep;
   Settings save; // A buffer's name, and a path.
   uint64_t seed;
+  uint64_t block, grid; // In threads and in blocks; 0 if they were not given.
+  int64_t shared_bytes; // Or -1.
   bool full_detail, pytorch, overwrite, sanitize, vary_sizes;
 } Request;

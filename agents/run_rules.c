@@ -72,8 +72,7 @@ static const char *resource_problem(Arena *arena, const Program *program, const 
                       kernel->registers, SM_REGISTERS);
   // A GPU answers for itself. The emulator stands for the largest of its kind, and knows no registers.
   *fix = FEWER_BLOCKS;
-  BlockNeeds needs = {threads, kernel->registers, kernel->barriers, (size_t)kernel->shared_bytes,
-                      launch->shape.shared_bytes};
+  BlockNeeds needs = kernel_needs(kernel, &launch->shape);
   uint64_t resident =
       (uint64_t)occupancy_of(capability, needs).blocks * (uint64_t)arch_of(capability)->most_sms;
   if (program->is_emulated && launch->shape.is_cooperative && volume_of(launch->shape.grid) > resident)

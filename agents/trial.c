@@ -90,9 +90,9 @@ static bool run_plan(Trial *trial, Excerpts excerpts) {
   Task *task = subject->task;
   double deadline_s = task->deadline_s;
   if (subject->gpu) task->deadline_s -= debugger_explaining_s(task);
-  bool ok = device_run(task, &trial->device,
-                       (RunRequest){subject->program.plan, excerpts, .inspection = trial->inspection},
-                       &trial->evidence);
+  RunRequest request = {subject->program.plan, excerpts, .inspection = trial->inspection};
+  if (!subject->gpu) request.counting = trial->counting;
+  bool ok = device_run(task, &trial->device, request, &trial->evidence);
   task->deadline_s = deadline_s;
   return ok;
 }

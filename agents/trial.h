@@ -6,6 +6,7 @@
 typedef struct {
   Subject subject;
   Inspection inspection; // Empty, unless the emulator's checkers are wanted.
+  Counting counting;     // The same for its counters.
   Device device;
   bool device_is_open;
   bool ran_to_end; // Every launch finished, though the results may be wrong.

@@ -53,6 +53,17 @@ static json_t *joined(Arena *arena, json_t *value) {
   return text.size ? json_string(text.data) : NULL;
 }
 
+// [16, 16], "16x16" or "dim3(16, 16)" as 256. A new reference, or NULL.
+static json_t *multiplied(Arena *arena, json_t *value) {
+  const char *at = json_is_array(value) ? dumped(arena, value) : json_string_value(value);
+  double product = 1;
+  int extents = 0;
+  if (at && str_starts(at, "dim3")) at += strlen("dim3");
+  for (char *end; at && isdigit((unsigned char)*(at += strspn(at, "[]()x*, "))); at = end, extents++)
+    product *= (double)strtoul(at, &end, 10);
+  return extents && extents <= 3 && !*at && product < 0x1p53 ? json_integer((json_int_t)product) : NULL;
+}
+
 // A new reference to the value as `type`, or NULL.
 static json_t *coerce(Arena *arena, json_t *value, const char *type) {
   if (has_type(value, type)) return json_incref(value);
@@ -111,7 +122,9 @@ static bool check_all(Task *task, json_t *properties, json_t *arguments, json_t 
     if (!(rule = json_object_get(properties, name))) return refuse_name(task, properties, name);
     if (is_absent(value)) continue;
     const char *type = json_string_value(json_object_get(rule, "type"));
-    json_t *typed = str_equal(name, "target") ? joined(task->arena, value) : NULL;
+    json_t *typed = str_equal(name, "target")       ? joined(task->arena, value)
+                    : str_is_in(name, "block grid") ? multiplied(task->arena, value)
+                                                    : NULL;
     if (!typed) typed = coerce(task->arena, value, type);
     if (!typed)
       return FAIL(task, "`%s` must be of type %s, not %.100s", name, type, dumped(task->arena, value));
@@ -200,14 +213,19 @@ static bool is_word(json_t *checked, const char *name, const char *word) {
 static bool fill_request(Task *task, json_t *checked, Request *request, Options *options) {
   const struct {
     const char *name, **field;
-  } strings[] = {{"file", &request->file},         {"source", &request->source}, {"launch", &request->launch},
-                 {"kernel", &request->kernel},     {"target", &request->target}, {"device", &request->device},
-                 {"show", &request->show},         {"lines", &request->lines},   {"output", &request->output},
-                 {"baseline", &request->baseline}, {"error", &request->error}};
+  } strings[] = {
+      {"file", &request->file},         {"source", &request->source}, {"launch", &request->launch},
+      {"kernel", &request->kernel},     {"target", &request->target}, {"device", &request->device},
+      {"show", &request->show},         {"lines", &request->lines},   {"output", &request->output},
+      {"baseline", &request->baseline}, {"error", &request->error},   {"report", &request->report}};
   for (size_t i = 0; i < COUNT_OF(strings); i++)
     if (!read_string(task, strings[i].name, json_object_get(checked, strings[i].name), strings[i].field))
       return false;
   request->seed = (uint64_t)json_integer_value(json_object_get(checked, "seed"));
+  request->block = (uint64_t)json_integer_value(json_object_get(checked, "block"));
+  request->grid = (uint64_t)json_integer_value(json_object_get(checked, "grid"));
+  const json_t *shared_bytes = json_object_get(checked, "shared_bytes");
+  request->shared_bytes = shared_bytes ? json_integer_value(shared_bytes) : -1;
   request->pytorch = json_is_true(json_object_get(checked, "pytorch"));
   request->overwrite = json_is_true(json_object_get(checked, "overwrite"));
   request->sanitize = json_is_true(json_object_get(checked, "sanitize"));
@@ -217,6 +235,7 @@ static bool fill_request(Task *task, json_t *checked, Request *request, Options 
       (Options){is_word(checked, "format", "json"), json_number_value(json_object_get(checked, "timeout_s"))};
   return read_strings(task, checked, "flags", &request->flags) &&
          read_strings(task, checked, "print", &request->print) &&
+         read_strings(task, checked, "metrics", &request->metrics) &&
          read_sweep(task, json_object_get(checked, "sweep"), request) &&
          read_paths(task, checked, "save", &request->save) &&
          read_settings(task, json_object_get(checked, "set"), &request->set);

@@ -5,6 +5,7 @@
 #include "agents/general/general.h"
 #include "agents/subject.h"
 #include "engine/base/embedded.h"
+#include "engine/base/workspace.h"
 #include "tools/arguments.h"
 #include "tools/render.h"
 
@@ -17,7 +18,9 @@ const Tool tools[] = {
     {"cuda_compile", AGENT_GENERAL, general_compile, false},
     {"cuda_run", AGENT_GENERAL, general_run, false},
     {"cuda_debug", AGENT_DEBUGGER, debugger_debug, true},
-    {"cuda_profile", AGENT_ANALYZER, analyzer_profile, true},
+    {"cuda_analyze", AGENT_ANALYZER, analyzer_review, true},
+    {"cuda_analyze_memory", AGENT_ANALYZER, analyzer_examine_memory, true},
+    {"cuda_profile", AGENT_ANALYZER, analyzer_profile, false},
 };
 
 const size_t tool_count = COUNT_OF(tools);
@@ -46,7 +49,6 @@ json_t *tool_schema(const Tool *tool) {
 }
 
 static ToolResult render(Report *report, const Options *options, bool full_detail) {
-  report_sort(report);
   ToolResult result = {.verdict = report_verdict(report)};
   if (!options->as_json) {
     result.text = render_text(report, full_detail);
@@ -59,6 +61,30 @@ static ToolResult render(Report *report, const Options *options, bool full_detai
   return result;
 }
 
+static Destination page_destination(const Request *request) {
+  return (Destination){request->workspace, request->report, request->overwrite};
+}
+
+static bool check_page(Task *task, const Request *request) {
+  if (!str_ends(request->report, ".html"))
+    return FAIL(task, "`report` is the path of a page, and must end in .html");
+  return workspace_check(task, page_destination(request));
+}
+
+static bool write_page(Task *task, const Request *request, Report *report) {
+  const char *page = render_html(report);
+  report->output = request->report;
+  return workspace_write(task, page_destination(request), (Bytes){(const uint8_t *)page, strlen(page)});
+}
+
+static bool make_report(Task *task, const Tool *tool, const Request *request, Report *report) {
+  if ((request->report && !check_page(task, request)) ||
+      !(tool->run(task, request, report) || report_interruption(task, report)))
+    return false;
+  report_sort(report);
+  return !request->report || !report->profile || write_page(task, request, report);
+}
+
 ToolResult tool_call(Task *task, const Tool *tool, json_t *arguments, const ToolDefaults *defaults) {
   Request request = {.workspace = defaults->workspace, .default_target = defaults->default_target};
   Options options;
@@ -67,8 +93,7 @@ ToolResult tool_call(Task *task, const Tool *tool, json_t *arguments, const Tool
   json_decref(schema);
   Report report = {.arena = task->arena, .agent = tool->agent};
   if (ok) task->deadline_s = task->started_s + options.timeout_s;
-  if (ok && (tool->run(task, &request, &report) || report_interruption(task, &report)))
-    return render(&report, &options, request.full_detail);
+  if (ok && make_report(task, tool, &request, &report)) return render(&report, &options, request.full_detail);
   return (ToolResult){.is_error = true,
                       .verdict = VERDICT_INCOMPLETE,
                       .text = str_to_utf8(task->arena, task->failure.message, MOST_ERROR_BYTES)};

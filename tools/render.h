@@ -12,3 +12,5 @@ enum { REPORT_DIGITS = 13 };
 const char *render_text(const Report *report, bool full_detail);
 // The caller owns it.
 json_t *render_json(const Report *report, bool full_detail);
+// One page that needs nothing else, for a report that has a profile.
+const char *render_html(const Report *report);

@@ -1,36 +1,7 @@
-#include "agents/analyzer/stalls.h"
 #include "agents/notes.h"
-#include "tools/render.h"
+#include "tools/json_fields.h"
 
-enum { BRIEF_PRINTED_BYTES = 2000, BRIEF_LINES = 10 };
-
-// What is not known is left out: each of these gives NULL for it, which `put` passes over.
-
-static json_t *string(Arena *arena, const char *text) {
-  return text ? json_string(str_to_utf8(arena, text, SIZE_MAX)) : NULL;
-}
-
-static json_t *count(uint64_t value) { return json_integer((json_int_t)value); }
-
-static json_t *reading(int64_t value) { return value < 0 ? NULL : json_integer(value); }
-
-static json_t *rounded(double value) { return json_real(round(value * 1e4) / 1e4); }
-
-static json_t *put(json_t *object, const char *key, json_t *value) {
-  if (value) json_object_set_new(object, key, value);
-  return value;
-}
-
-static json_t *add_object(json_t *array) {
-  json_t *object = json_object();
-  json_array_append_new(array, object);
-  return object;
-}
-
-static void put_location(Arena *arena, json_t *object, Location location) {
-  put(object, "file", string(arena, location.file));
-  if (location.file) put(object, "line", json_integer(location.line));
-}
+enum { BRIEF_PRINTED_BYTES = 2000 };
 
 static void put_findings(const Report *report, json_t *root) {
   json_t *findings = put(root, "findings", json_array());
@@ -47,17 +18,8 @@ static void put_findings(const Report *report, json_t *root) {
     put(object, "fix", string(report->arena, finding->fix));
     put(object, "reference", json_string(note_uri(report->arena, rule_note(finding->rule))));
     if (finding->gain) put(object, "estimated_gain", json_real(round(finding->gain * 10) / 10));
+    put(object, "measure_next", string(report->arena, finding->proof));
   }
-}
-
-static void put_kernel(Arena *arena, json_t *object, const Kernel *kernel) {
-  put(object, "name", string(arena, kernel->name));
-  put(object, "signature", string(arena, kernel->signature));
-  put_location(arena, object, kernel->location);
-  put(object, "registers", json_integer(kernel->registers));
-  put(object, "shared_bytes", json_integer(kernel->shared_bytes));
-  put(object, "spill_bytes", json_integer(kernel->spill_store_bytes));
-  put(object, "stack_bytes", json_integer(kernel->stack_bytes));
 }
 
 static void put_compilation(const Report *report, json_t *root) {
@@ -116,51 +78,6 @@ static void put_run(const Report *report, json_t *root, bool full_detail) {
   put(root, "printf",
       json_string(str_to_utf8(arena, report->printed, full_detail ? SIZE_MAX : BRIEF_PRINTED_BYTES)));
   put(root, "printf_bytes", count(report->printed_bytes));
-}
-
-static json_t *extents(const uint32_t sizes[3]) {
-  return json_pack("[III]", (json_int_t)sizes[0], (json_int_t)sizes[1], (json_int_t)sizes[2]);
-}
-
-static void put_stalls(Arena *arena, json_t *root, const Profile *profile, bool full_detail) {
-  json_t *lines = put(root, "lines", json_array());
-  FOR_EACH (line, profile->lines) {
-    if (!full_detail && json_array_size(lines) == BRIEF_LINES) break;
-    json_t *object = add_object(lines);
-    put_location(arena, object, line->location);
-    put(object, "share", rounded(line->share));
-    json_t *stalls = put(object, "stalls", json_object());
-    FOR_EACH (stall, line->reasons)
-      if (full_detail || stall->share >= 0.01) put(stalls, stall->reason, rounded(stall->share));
-  }
-}
-
-static void put_profile(Arena *arena, json_t *root, const Profile *profile, bool full_detail) {
-  put(root, "time_us", rounded(profile->time.median_us));
-  put(root, "time_quartiles_us",
-      json_pack("[oo]", rounded(profile->time.lower_quartile_us), rounded(profile->time.upper_quartile_us)));
-  put(root, "runs", count(profile->runs));
-  if (profile->flops_per_s) put(root, "tflops", rounded(profile->flops_per_s / 1e12));
-  json_t *times = put(root, "kernel_times", json_array());
-  FOR_EACH (kernel, profile->kernels)
-    json_array_append_new(times, json_pack("{so so so}", "name", string(arena, kernel->kernel), "launches",
-                                           count(kernel->launches), "time_us", rounded(kernel->time_us)));
-  json_t *launch = put(root, "launch", json_object());
-  put_kernel(arena, launch, profile->kernel);
-  put(launch, "grid", extents(profile->shape.grid));
-  put(launch, "block", extents(profile->shape.block));
-  put(launch, "dynamic_shared_bytes", count(profile->shape.shared_bytes));
-  put(launch, "time_us", rounded(profile->launch_us));
-  if (profile->occupancy.blocks > 0)
-    put(root, "occupancy",
-        json_pack("{so si ss}", "possible", rounded(profile->occupancy.fraction), "blocks_per_sm",
-                  profile->occupancy.blocks, "limit", occupancy_limit_name(profile->occupancy.limit)));
-  put(root, "bottleneck", string(arena, bottleneck_name(profile->bottleneck)));
-  put(root, "bottleneck_reason", string(arena, profile->bottleneck_reason));
-  json_t *counters = put(root, "counters", profile->counters ? json_object() : NULL);
-  for (Counter counter = 0; counters && counter < COUNTER_COUNT; counter++)
-    put(counters, counter_metric(counter), rounded(profile->counters->values[counter]));
-  put_stalls(arena, root, profile, full_detail);
 }
 
 static void put_gpu(Arena *arena, json_t *object, const Gpu *gpu, const GpuUse *use) {
@@ -230,7 +147,7 @@ json_t *render_json(const Report *report, bool full_detail) {
     if (full_detail) put(emulation, "seconds", json_real(report->emulation.seconds));
   }
   put_run(report, root, full_detail);
-  if (report->profile) put_profile(arena, root, report->profile, full_detail);
+  put_analysis(report, root, full_detail);
   if (report->environment) put_environment(arena, root, report->environment);
   put(root, "next", string(arena, report->next));
   return root;

@@ -1,24 +1,13 @@
-#include "agents/analyzer/bottleneck.h"
-#include "agents/analyzer/stalls.h"
 #include "agents/notes.h"
-#include "tools/render.h"
 #include "tools/render_compile.h"
+#include "tools/text_parts.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
-typedef struct {
-  size_t bytes, findings, lines, printed_bytes, line_bytes;
-  double line_share, reason_share;
-  size_t consequences;
-} Budget;
-
-static const Budget BRIEF = {10000, 8, 5, 2000, 100, 0.03, 0.2, 3};
-static const Budget FULL = {200000, SIZE_MAX, SIZE_MAX, SIZE_MAX, 300, 0.001, 0.03, SIZE_MAX};
-
-static const char *place_text(Arena *arena, Location location) {
-  return location.file ? str_printf(arena, "%s:%d", location.file, location.line) : "(no line)";
-}
+static const Budget BRIEF = {10000, 8, 5, 2000, 100, 0.03, 0.2, 3, 16, 12};
+static const Budget FULL = {200000, SIZE_MAX, SIZE_MAX, SIZE_MAX, 300, 0.001,
+                            0.03,   SIZE_MAX, SIZE_MAX, SIZE_MAX, true};
 
 static void add_findings(Text *text, const Report *report, const Budget *budget) {
   size_t shown = MIN(report->findings.count, budget->findings);
@@ -32,7 +21,7 @@ static void add_findings(Text *text, const Report *report, const Budget *budget)
       text_printf(text, "  then: %s\n", finding->consequences.items[j]);
     if (finding->fix) text_printf(text, "  fix: %s\n", finding->fix);
     if (finding->gain && finding->severity == SEVERITY_WARNING)
-      text_printf(text, "  estimated gain: %.1fx\n", finding->gain);
+      text_printf(text, "  estimated gain: %.1fx; then measure %s\n", finding->gain, finding->proof);
     const char *reference = note_uri(text->arena, rule_note(finding->rule));
     if (finding->severity == SEVERITY_NOTE || strings_find(references, reference) >= 0) continue;
     LIST_PUSH(text->arena, &references, reference);
@@ -83,78 +72,6 @@ static void add_sweep(Text *text, const Report *report, const Budget *budget) {
     if (point->report->buffers.count || point->report->printed_bytes)
       add_run(text, point->report, budget), text_add(text, "\n");
   }
-}
-
-// Adds the figure, unless the chip has no such counter.
-static void add_figure(Text *line, const char *before, double value, const char *after) {
-  if (!isnan(value)) text_item(line, ", ", "%s%.0f%s", before, value, after);
-}
-
-static void add_counters(Text *text, const Profile *profile, bool full_detail) {
-  const double *values = profile->counters->values;
-  UnitLoad memory_unit = busiest_memory_unit(profile->counters),
-           compute_unit = busiest_compute_unit(profile->counters);
-  Text memory = {text->arena}, compute = {text->arena};
-  add_figure(&memory, "DRAM ",
-             (values[COUNTER_DRAM_READ_BYTES] + values[COUNTER_DRAM_WRITE_BYTES]) / profile->launch_us / 1e3,
-             " GB/s");
-  add_figure(&memory, "", values[COUNTER_DRAM_BUSY], "% of its peak");
-  add_figure(&memory, "L2 hits ", values[COUNTER_L2_HIT_RATE], "%");
-  add_figure(&memory, "L1 hits ", values[COUNTER_L1_HIT_RATE], "%");
-  add_figure(&compute, "issue slots ", values[COUNTER_ISSUE_BUSY], "% used");
-  add_figure(&compute, "", values[COUNTER_ACTIVE_LANES], " of 32 lanes active");
-  text_printf(text, "bottleneck: %s (%s)\n", bottleneck_name(profile->bottleneck),
-              profile->bottleneck_reason);
-  text_printf(text, "memory: %s; busiest is %s at %.0f%%\n", text_string(&memory), memory_unit.name,
-              memory_unit.percent);
-  text_printf(text, "compute: %s; busiest is %s at %.0f%%\n", text_string(&compute), compute_unit.name,
-              compute_unit.percent);
-  text_printf(text, "occupancy: %.0f%%", values[COUNTER_OCCUPANCY]);
-  if (profile->occupancy.blocks > 0)
-    text_printf(text, " of a possible %.0f%%", 100 * profile->occupancy.fraction);
-  if (profile->occupancy.blocks > 0 && profile->occupancy.fraction < 1)
-    text_printf(text, ", limited by %s", occupancy_limit_name(profile->occupancy.limit));
-  text_add(text, "\n");
-  for (Counter counter = 0; full_detail && counter < COUNTER_COUNT; counter++)
-    if (!isnan(values[counter]))
-      text_printf(text, "  %s = %.10g\n", counter_metric(counter), round(values[counter] * 100) / 100);
-}
-
-static void add_stalls(Text *text, const Profile *profile, const Budget *budget) {
-  if (profile->lines.count) text_add(text, "where warps spend their time:\n");
-  for (size_t i = 0;
-       i < MIN(profile->lines.count, budget->lines) && profile->lines.items[i].share >= budget->line_share;
-       i++) {
-    const LineStalls *line = &profile->lines.items[i];
-    Text reasons = {text->arena};
-    FOR_EACH (stall, line->reasons)
-      if (!reasons.size || stall->share >= budget->reason_share * line->share)
-        text_item(&reasons, ", ", "%s %.0f%%", stall_meaning(stall->reason), 100 * stall->share);
-    text_printf(text, "%4.0f%% %s  %s\n        waiting for %s\n", 100 * line->share,
-                place_text(text->arena, line->location),
-                str_to_utf8(text->arena, line->text, budget->line_bytes), text_string(&reasons));
-  }
-}
-
-static void add_profile(Text *text, const Profile *profile, const Budget *budget) {
-  Arena *arena = text->arena;
-  text_printf(text, "\ntime: %s (median of %s with cold L2; the middle half is %s to %s)",
-              duration_text(arena, profile->time.median_us), str_count(arena, profile->runs, "run"),
-              duration_text(arena, profile->time.lower_quartile_us),
-              duration_text(arena, profile->time.upper_quartile_us));
-  text_printf(text, profile->flops_per_s ? ", %.4g TFLOP/s\n" : "\n", profile->flops_per_s / 1e12);
-  FOR_EACH (kernel, profile->kernels)
-    if (profile->kernels.count > 1 || kernel->launches > 1)
-      text_printf(text, "  %s: %s in %s\n", kernel->kernel, duration_text(arena, kernel->time_us),
-                  str_count(arena, kernel->launches, "launch"));
-  text_printf(text, "%s: grid %s, block %s, %d registers, %" PRIu64 " B shared", profile->kernel->name,
-              extents_text(arena, profile->shape.grid), extents_text(arena, profile->shape.block),
-              profile->kernel->registers,
-              (uint64_t)profile->kernel->shared_bytes + profile->shape.shared_bytes);
-  text_printf(text, profile->kernel->spill_store_bytes ? ", %d B spilled\n" : "\n",
-              profile->kernel->spill_store_bytes);
-  if (profile->counters) add_counters(text, profile, budget == &FULL);
-  add_stalls(text, profile, budget);
 }
 
 static void add_gpu(Text *text, const Gpu *gpu, const GpuUse *use) {
@@ -208,12 +125,12 @@ const char *render_text(const Report *report, bool full_detail) {
   text_printf(&text, "%s: %s\n", verdict_name(report_verdict(report)), report->summary);
   if (report->device) text_printf(&text, "ran on %s, as %s\n", report->device, report->target);
   add_findings(&text, report, budget);
-  if (report->kernels) add_kernels(&text, report->kernels);
+  if (report->kernels && !report->review) add_kernels(&text, report->kernels);
   render_target_tables(&text, report);
   if (report->listing) render_listing(&text, report->listing, budget->bytes);
   add_sweep(&text, report, budget);
   add_run(&text, report, budget);
-  if (report->profile) add_profile(&text, report->profile, budget);
+  add_analysis(&text, report, budget);
   if (report->environment) add_environment(&text, report->environment);
   if (report->next) text_printf(&text, "\nnext: %s\n", report->next);
   const char *whole = str_to_utf8(report->arena, text.data, SIZE_MAX);

@@ -1,16 +1,7 @@
-// What holds a kernel back, from its counters and stalls.
+// What limits a launch.
 #pragma once
 
-#include "agents/report.h"
+#include "agents/analyzer/loads.h"
 
-typedef struct {
-  const char *name;
-  double percent; // Of its peak rate, over the whole launch.
-} UnitLoad;
-
-// The profile must have counters.
-// Of the most that atomics on one address can do; 0 if they are spread out.
-double contended_atomics_percent(const Counters *counters);
-UnitLoad busiest_memory_unit(const Counters *counters);
-UnitLoad busiest_compute_unit(const Counters *counters);
+// The profile has its loads.
 void judge_bottleneck(Arena *arena, Profile *profile);

@@ -1,7 +1,7 @@
 // The finding for each kind of hazard.
 #pragma once
 
-#include "agents/debugger/scene.h"
+#include "agents/scene.h"
 
 // `all` are the run's, which may bear on the repair.
 Finding finding_of_hazard(const Scene *scene, const Hazard *hazard, Hazards all);

@@ -9,12 +9,11 @@ enum { MOST_TARGETS = 16 };
 
 static void report_spills(Report *report, const Kernel *kernel) {
   if (!kernel->spill_store_bytes) return;
-  report_add(
-      report,
-      (Finding){RULE_SPILLS, SEVERITY_WARNING, kernel->location,
-                str_printf(report->arena, "%s spills %d bytes to local memory, with %d registers a thread",
-                           kernel->name, kernel->spill_store_bytes, kernel->registers),
-                "keep fewer values live, unroll less, or loosen __launch_bounds__ or -maxrregcount"});
+  report_add(report, (Finding){RULE_SPILLS, SEVERITY_WARNING, kernel->location,
+                               str_printf(report->arena,
+                                          "%s spills %d bytes to local memory, with %d registers a thread",
+                                          kernel->name, kernel->spill_store_bytes, kernel->registers),
+                               SPILLS_FIX});
 }
 
 static bool compile_subject(Subject *subject) {

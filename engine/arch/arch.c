@@ -6,13 +6,20 @@
 
 // From the CUDA Programming Guide's table of compute capabilities.
 static const Architecture architectures[] = {
-    {60, "Pascal", 2048, 32, 64, 48, 0, 56},        {61, "Pascal", 2048, 32, 96, 48, 0, 30},
-    {70, "Volta", 2048, 32, 96, 96, 0, 80},         {75, "Turing", 1024, 16, 64, 64, 0, 72},
-    {80, "Ampere", 2048, 32, 164, 163, 1, 108},     {86, "Ampere", 1536, 16, 100, 99, 1, 84},
-    {87, "Ampere", 1536, 16, 164, 163, 1, 16},      {89, "Ada", 1536, 24, 100, 99, 1, 142},
-    {90, "Hopper", 2048, 32, 228, 227, 1, 132},     {100, "Blackwell", 2048, 32, 228, 227, 1, 148},
-    {103, "Blackwell", 2048, 32, 228, 227, 1, 160}, {110, "Blackwell", 1536, 24, 228, 227, 1, 20},
-    {120, "Blackwell", 1536, 24, 100, 99, 1, 188},  {121, "Blackwell", 1536, 24, 100, 99, 1, 48},
+    {60, "Pascal", 2048, 32, 64, 48, 0, 56, 0, 64, 32, 0},
+    {61, "Pascal", 2048, 32, 96, 48, 0, 30, 0, 128, 4, 0},
+    {70, "Volta", 2048, 32, 96, 96, 0, 80, 128, 64, 32, 1024},
+    {75, "Turing", 1024, 16, 64, 64, 0, 72, 96, 64, 2, 1024},
+    {80, "Ampere", 2048, 32, 164, 163, 1, 108, 192, 64, 32, 2048},
+    {86, "Ampere", 1536, 16, 100, 99, 1, 84, 128, 128, 2, 1024},
+    {87, "Ampere", 1536, 16, 164, 163, 1, 16, 192, 128, 2, 2048},
+    {89, "Ada", 1536, 24, 100, 99, 1, 142, 128, 128, 2, 1024},
+    {90, "Hopper", 2048, 32, 228, 227, 1, 132, 256, 128, 64, 4096},
+    {100, "Blackwell", 2048, 32, 228, 227, 1, 148, 256, 128, 64, 8192},
+    {103, "Blackwell", 2048, 32, 228, 227, 1, 160, 256, 128, 2, 8192},
+    {110, "Blackwell", 1536, 24, 228, 227, 1, 20, 256, 128, 2, 8192},
+    {120, "Blackwell", 1536, 24, 100, 99, 1, 188, 128, 128, 2, 1024},
+    {121, "Blackwell", 1536, 24, 100, 99, 1, 48, 128, 128, 2, 1024},
 };
 
 // Shell patterns for the start of a squeezed name. No further digit may follow, since an A10 is not an A100.
@@ -39,6 +46,14 @@ const Architecture *arch_of(int capability) {
   return &architectures[row];
 }
 
+int arch_carveout_kib(const Architecture *arch, uint64_t bytes) {
+  static const int steps[] = {0, 8, 16, 32, 64, 100, 132, 164, 196};
+  for (const int *step = steps; arch->l1_kib && step < steps + COUNT_OF(steps) && *step < arch->sm_shared_kib;
+       step++)
+    if ((uint64_t)*step << 10 >= bytes && (arch->capability != 75 || *step >= 32)) return *step;
+  return arch->sm_shared_kib;
+}
+
 static const char *skip_prefixes(const char *text, const char *const *prefixes) {
   for (; *prefixes; prefixes++)
     if (str_starts(text, *prefixes)) text += strlen(*prefixes);
@@ -55,20 +70,28 @@ static const char *squeezed(Arena *arena, const char *name) {
   return text_string(&text);
 }
 
+static const char *bare_name(Arena *arena, const char *name) {
+  return skip_prefixes(squeezed(arena, name),
+                       (const char *const[]){"nvidia", "geforce", "tesla", "sm", "compute", NULL});
+}
+
+bool product_is_among(Arena *arena, const char *name, const char *models) {
+  Strings patterns = str_split(arena, models, ' ');
+  name = bare_name(arena, name);
+  FOR_EACH (pattern, patterns)
+    if (!fnmatch(*pattern, name, 0) || !fnmatch(str_printf(arena, "%s[!0-9]*", *pattern), name, 0))
+      return true;
+  return false;
+}
+
 static int capability_of_product(Arena *arena, const char *name) {
-  for (size_t i = 0; i < COUNT_OF(products); i++) {
-    Strings models = str_split(arena, products[i].models, ' ');
-    FOR_EACH (model, models)
-      if (!fnmatch(*model, name, 0) || !fnmatch(str_printf(arena, "%s[!0-9]*", *model), name, 0))
-        return products[i].capability;
-  }
+  for (size_t i = 0; i < COUNT_OF(products); i++)
+    if (product_is_among(arena, name, products[i].models)) return products[i].capability;
   return 0;
 }
 
 bool target_parse(Task *task, const char *text, Target *target, bool *is_product) {
-  const char *name =
-      skip_prefixes(squeezed(task->arena, text),
-                    (const char *const[]){"nvidia", "geforce", "tesla", "sm", "compute", NULL});
+  const char *name = bare_name(task->arena, text);
   char *suffix;
   long capability = strtol(name, &suffix, 10);
   *is_product = false;
@@ -76,7 +99,7 @@ bool target_parse(Task *task, const char *text, Target *target, bool *is_product
     *target = (Target){(int)capability, *suffix};
     return true;
   }
-  *target = (Target){capability_of_product(task->arena, name)};
+  *target = (Target){capability_of_product(task->arena, text)};
   if (target->capability) return *is_product = true;
   return FAIL(
       task,

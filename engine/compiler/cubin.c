@@ -110,27 +110,36 @@ static void swap_names(Elf_Scn *first, Elf_Scn *second) {
 
 static Location users_location(const Source *source, Dwarf_Lines *rows, Dwarf_Line *row) {
   enum { MOST_INLINING = 256 };
+  int line = 0;
+  if (!source) return (Location){NULL, dwarf_lineno(row, &line) == 0 ? line : 0};
   for (int depth = 0; row && depth < MOST_INLINING; depth++, row = dwarf_linecontext(rows, row)) {
     const char *path = dwarf_linesrc(row, NULL, NULL);
     const SourceFile *file = source_is_ptx(source) ? source->files.items
                              : path                ? source_file_at(source, path)
                                                    : NULL;
-    int line = 0;
     if (file && dwarf_lineno(row, &line) == 0 && line) return (Location){file->label, line};
   }
   return (Location){0};
 }
 
-CodeLines cubin_lines(Arena *arena, const Source *source, Bytes cubin) {
+static Bytes code_of(Arena *arena, Elf *elf, const Symbol *function) {
+  const Elf_Data *data = elf_getdata(elf_getscn(elf, function->entry.st_shndx), NULL);
+  size_t start = function->entry.st_value, size = function->entry.st_size;
+  if (!data || !data->d_buf || start + size > data->d_size) return (Bytes){0};
+  return (Bytes){arena_copy(arena, (const uint8_t *)data->d_buf + start, size), size};
+}
+
+static CodeLines read_lines(Arena *arena, const Source *source, Bytes cubin) {
+  bool is_ptx = !source || source_is_ptx(source);
   CodeLines lines = {0};
   Elf *elf = cubin_open(arena, cubin);
   Symbols symbols = read_symbols(arena, elf);
   FOR_EACH (symbol, symbols)
     if (GELF_ST_TYPE(symbol->entry.st_info) == STT_FUNC)
-      LIST_PUSH(arena, &lines.functions, {symbol->name, address_of(symbol)});
+      LIST_PUSH(arena, &lines.functions, {symbol->name, address_of(symbol), code_of(arena, elf, symbol)});
   static const char SOURCE_TABLE[] = ".debug_line", PTX_TABLE[] = ".nv_debug_line_sass";
-  relocate_lines(arena, elf, source_is_ptx(source) ? PTX_TABLE : SOURCE_TABLE, symbols);
-  if (source_is_ptx(source)) swap_names(section_named(elf, SOURCE_TABLE), section_named(elf, PTX_TABLE));
+  relocate_lines(arena, elf, is_ptx ? PTX_TABLE : SOURCE_TABLE, symbols);
+  if (is_ptx) swap_names(section_named(elf, SOURCE_TABLE), section_named(elf, PTX_TABLE));
   Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
   Dwarf_CU *unit = NULL;
   Dwarf_Lines *rows;
@@ -148,6 +157,12 @@ CodeLines cubin_lines(Arena *arena, const Source *source, Bytes cubin) {
   elf_end(elf);
   return lines;
 }
+
+CodeLines cubin_lines(Arena *arena, const Source *source, Bytes cubin) {
+  return read_lines(arena, source, cubin);
+}
+
+CodeLines cubin_ptx_lines(Arena *arena, Bytes cubin) { return read_lines(arena, NULL, cubin); }
 
 Location code_lines_locate(const CodeLines *lines, const char *symbol, uint64_t offset) {
   FOR_EACH (function, lines->functions) {

@@ -16,6 +16,7 @@ Strings cubin_variables(Arena *arena, Bytes cubin);
 typedef struct {
   const char *symbol;
   uint64_t start; // Functions are laid end to end in an address space of our own.
+  Bytes code;     // A kernel's has that of the functions that it calls, unless they were compiled apart.
 } CodeFunction;
 
 typedef struct {
@@ -29,4 +30,6 @@ typedef struct {
 } CodeLines;
 
 CodeLines cubin_lines(Arena *arena, const Source *source, Bytes cubin);
+// The same with lines of the PTX, and no files.
+CodeLines cubin_ptx_lines(Arena *arena, Bytes cubin);
 Location code_lines_locate(const CodeLines *lines, const char *symbol, uint64_t offset);

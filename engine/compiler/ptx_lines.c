@@ -169,6 +169,16 @@ PtxLines ptx_lines_of_kernel(Arena *arena, PtxLines lines, const char *symbol) {
   return reached;
 }
 
+bool ptx_line_is(const PtxLine *line, const char *operations) {
+  return word_is_in(line->opcode, strcspn(line->opcode, "."), operations);
+}
+
+bool ptx_line_has(const PtxLine *line, const char *modifiers) {
+  for (const char *dot = line->opcode; (dot = strchr(dot, '.'));)
+    if (dot++, word_is_in(dot, strcspn(dot, ".:"), modifiers)) return true;
+  return false;
+}
+
 bool ptx_line_mentions(const PtxLine *line, const char *text) {
   return memmem(line->start, strcspn(line->start, ";"), text, strlen(text));
 }

@@ -20,6 +20,10 @@ PtxLines ptx_lines_read(Arena *arena, const Source *source, const char *ptx);
 Location ptx_kernel_location(Arena *arena, const Source *source, const char *ptx, const char *symbol);
 // Those of a kernel, and of the functions that it calls by name.
 PtxLines ptx_lines_of_kernel(Arena *arena, PtxLines lines, const char *symbol);
+// Whether its operation, or one of its modifiers, is among the space-separated words. "shared::cta" counts as
+// "shared".
+bool ptx_line_is(const PtxLine *line, const char *operations);
+bool ptx_line_has(const PtxLine *line, const char *modifiers);
 bool ptx_line_mentions(const PtxLine *line, const char *text);
 // The location of the instruction at or before `ptx_line`.
 Location ptx_lines_locate(PtxLines lines, int ptx_line);

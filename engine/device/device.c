@@ -57,13 +57,23 @@ void device_close(Task *task, Device *device) {
     devices_warm(device->gpu); // The next call is usually the repair, and need not wait.
 }
 
-bool device_run(Task *task, Device *device, RunRequest request, RunEvidence *evidence) {
+static const Job *run_job(const Device *device) { return device->gpu ? &gpu_run_job : &emulator_run_job; }
+
+bool device_start(Task *task, Device *device, RunRequest request) {
   // The default time limit buys a few seconds of one core. It counts operations, so that it is the same
   // everywhere.
   static const double BUDGET_PER_S = 4e7;
-  if (device->gpu) return worker_call(task, device->worker, &gpu_run_job, &request, evidence);
-  request.budget = (uint64_t)(round((task->deadline_s - task->started_s) * 1e3) / 1e3 * BUDGET_PER_S);
-  return worker_call(task, device->worker, &emulator_run_job, &request, evidence);
+  if (!device->gpu && !request.budget)
+    request.budget = (uint64_t)(round((task->deadline_s - task->started_s) * 1e3) / 1e3 * BUDGET_PER_S);
+  return worker_send(task, device->worker, run_job(device), &request);
+}
+
+bool device_finish(Task *task, Device *device, RunEvidence *evidence) {
+  return worker_receive(task, device->worker, run_job(device), evidence);
+}
+
+bool device_run(Task *task, Device *device, RunRequest request, RunEvidence *evidence) {
+  return device_start(task, device, request) && device_finish(task, device, evidence);
 }
 
 bool device_time(Task *task, Device *device, Timing *timing) {
@@ -80,4 +90,26 @@ bool device_sample_stalls(Task *task, Device *device, size_t launch, double laun
                           StallSamples *samples) {
   task_step(task, "sampling stalls");
   return worker_call(task, device->worker, &gpu_stalls_job, &(Focus){launch, launch_us}, samples);
+}
+
+bool device_read_metrics(Task *task, Device *device, size_t launch, Strings names, Readings *readings) {
+  task_announce(task, "reading metrics");
+  return worker_call(task, device->worker, &gpu_metrics_job, &(Focus){launch, 0, names}, readings);
+}
+
+static WorkerRole patcher_of(const Gpu *gpu) { return (WorkerRole){WORKER_GPU, gpu->index, 1}; }
+
+void devices_expect_patching(const Gpu *gpu) {
+  workers_post(patcher_of(gpu), &gpu_patching_job, &gpu->index);
+}
+
+bool devices_count_instructions(Task *task, const Gpu *gpu, const Plan *plan, InstructionCounts *counts) {
+  task_step(task, "counting each instruction's requests");
+  Worker *worker = worker_acquire(task, patcher_of(gpu));
+  if (!worker) return false;
+  bool ok = worker_call(task, worker, &gpu_patching_job, &gpu->index, NULL) &&
+            worker_call(task, worker, &gpu_instructions_job,
+                        &(RunRequest){plan_without_checks(task->arena, plan)}, counts);
+  worker_release(task, worker);
+  return ok;
 }

@@ -24,8 +24,18 @@ void device_close(Task *task, Device *device);
 bool device_is_usable(const Device *device);
 
 bool device_run(Task *task, Device *device, RunRequest request, RunEvidence *evidence);
+// The same in two halves, so that the caller can use another device meanwhile. A budget of 0 is the usual
+// one.
+bool device_start(Task *task, Device *device, RunRequest request);
+bool device_finish(Task *task, Device *device, RunEvidence *evidence);
 // On a GPU, these measure the plan that was last run, starting each time from its first contents and a cold
 // L2.
 bool device_time(Task *task, Device *device, Timing *timing);
 bool device_count(Task *task, Device *device, size_t launch, Counters *counters);
 bool device_sample_stalls(Task *task, Device *device, size_t launch, double launch_us, StallSamples *samples);
+bool device_read_metrics(Task *task, Device *device, size_t launch, Strings names, Readings *readings);
+
+// Runs the plan with its code patched to count each instruction's requests. That takes a new worker each
+// time, which the first of these starts ahead.
+void devices_expect_patching(const Gpu *gpu);
+bool devices_count_instructions(Task *task, const Gpu *gpu, const Plan *plan, InstructionCounts *counts);

@@ -49,6 +49,7 @@ void run_evidence_codec(Wire *wire, void *value) {
   hazards_codec(wire, &evidence->hazards);
   WIRE_LIST(wire, evidence->blames, blame_codec);
   WIRE(wire, evidence->was_overwhelmed);
+  tallies_codec(wire, &evidence->tallies);
 }
 
 void timing_codec(Wire *wire, void *value) {
@@ -59,6 +60,8 @@ void timing_codec(Wire *wire, void *value) {
 }
 
 void counters_codec(Wire *wire, void *value) { WIRE(wire, *(Counters *)value); }
+
+void readings_codec(Wire *wire, void *value) { WIRE_LIST(wire, *(Readings *)value, NULL); }
 
 static void stall_sample_codec(Wire *wire, void *value) {
   StallSample *sample = value;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/device/inspection.h"
+#include "engine/device/tally.h"
 #include "engine/launch/plan.h"
 
 typedef enum {
@@ -113,6 +114,8 @@ typedef struct {
   Hazards hazards;
   LIST(Blame) blames;   // For each check.
   bool was_overwhelmed; // The checkers met more than they can tell apart.
+
+  Tallies tallies; // From counting, for each group.
 } RunEvidence;
 
 typedef struct {
@@ -168,6 +171,8 @@ typedef struct {
 
 const char *counter_metric(Counter counter);
 
+typedef LIST(double) Readings; // Of metrics that were asked for by name.
+
 // How often warps were found at one instruction, waiting for one reason.
 typedef struct {
   const char *function, *reason; // "long_scoreboard"
@@ -176,4 +181,4 @@ typedef struct {
 
 typedef LIST(StallSample) StallSamples;
 
-Codec run_evidence_codec, excerpts_codec, timing_codec, counters_codec, stall_samples_codec;
+Codec run_evidence_codec, excerpts_codec, timing_codec, counters_codec, readings_codec, stall_samples_codec;

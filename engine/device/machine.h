@@ -37,6 +37,7 @@ typedef struct {
   bool is_all_or_none; // or hardly any.
   BlockIndices blocks; // If there are any, only these run.
   Coverage *coverage;  // Filled in, unless it is NULL.
+  size_t position;     // Among the launches of its script.
 } Call;
 
 typedef enum { CHECK_COMPARE, CHECK_HISTOGRAM, CHECK_DIFFER, CHECK_FLUSH, CHECK_ADOPT } CheckKernel;
@@ -81,4 +82,7 @@ typedef struct {
   bool (*end_inspection)(Arena *arena, Hazards *hazards);
   // Looks at a buffer's final values: all of them, if there are no wanted ones. `blame` may be NULL.
   void (*examine)(Arena *arena, const CompareArguments *values, bool is_checked, Blame *blame);
+  // Between these the user's launches are counted.
+  void (*begin_counting)(const Counting *counting);
+  Tallies (*end_counting)(Arena *arena);
 } Machine;

@@ -14,6 +14,7 @@ void run_request_codec(Wire *wire, void *value) {
   excerpts_codec(wire, &request->excerpts);
   WIRE(wire, request->budget);
   inspection_codec(wire, &request->inspection);
+  counting_codec(wire, &request->counting);
 }
 
 static const Machine *machine_of(const Runner *runner) { return runner->problem.machine; }
@@ -52,7 +53,7 @@ static bool run_next(Task *task, const Runner *runner, Launches launches, Call c
   task_enter(task, (Stage){str_printf(task->arena, "running %s%s", whose[evidence->part], launch->kernel),
                            evidence->part == PART_LAUNCHES ? index : NO_LAUNCH});
   LIST_PUSH(task->arena, &evidence->launches, {0});
-  call.coverage = LIST_LAST(evidence->launches);
+  call.coverage = LIST_LAST(evidence->launches), call.position = (size_t)index;
   double started_s = clock_now_s();
   if (!instance_launch(task, &runner->instance, launch, call, fault) ||
       (!fault->kind && !machine_of(runner)->finish(task, fault)))
@@ -182,6 +183,13 @@ static bool inspect(Task *task, Runner *runner, const RunRequest *request, RunEv
   return ok;
 }
 
+static bool count(Task *task, Runner *runner, const RunRequest *request, RunEvidence *evidence) {
+  machine_of(runner)->begin_counting(&request->counting);
+  bool ok = run_and_examine(task, runner, request, request->budget, evidence);
+  evidence->tallies = machine_of(runner)->end_counting(task->arena);
+  return ok;
+}
+
 bool runner_run(Task *task, Runner *runner, const RunRequest *request, RunEvidence *evidence) {
   ResidentProblem *problem = &runner->problem;
   begin_part(evidence, PART_SETUPS);
@@ -191,6 +199,7 @@ bool runner_run(Task *task, Runner *runner, const RunRequest *request, RunEviden
   if (!ok || !problem->is_ready) return instance_close(&runner->instance), problem_release(problem), ok;
   if (!runner->instance.module && !instance_open(task, &runner->instance, problem, &request->plan.execution))
     return false;
+  if (request->counting.group_blocks.count) return count(task, runner, request, evidence);
   return request->inspection.places.count ? inspect(task, runner, request, evidence)
                                           : run_and_examine(task, runner, request, request->budget, evidence);
 }

@@ -7,7 +7,8 @@ typedef struct {
   Plan plan;
   Excerpts excerpts;     // The parts of buffers to bring back.
   uint64_t budget;       // On the emulator: for all the launches, and for each reference.
-  Inspection inspection; // On the emulator.
+  Inspection inspection; // On the emulator, as is this.
+  Counting counting;
 } RunRequest;
 
 Codec run_request_codec;

@@ -43,14 +43,18 @@ Block *block_start(Executor *executor, uint64_t index) {
   block->live_warps = block->warp_count;
   block->idle_polls = block->waits = 0, block->cost = 0, block->writes.count = 0;
   block->has_company = block->has_turn = false;
+  block->counted_as = 0;
+  GroupCounter *counter =
+      launch->counter && counter_wants_block(launch->counter, block) ? launch->counter : NULL;
   uint64_t threads = volume_of(launch->shape.block);
   for (Warp *warp = block->warps; warp < block->warps + block->warp_count; warp++, threads -= WARP_THREADS)
-    warp_start(warp, threads >= WARP_THREADS ? ALL_LANES : (1U << threads) - 1);
+    warp->counter = counter, warp_start(warp, threads >= WARP_THREADS ? ALL_LANES : (1U << threads) - 1);
   if (launch->observer) launch->observer->block_started(launch->observer->state, block);
   return block;
 }
 
 void block_end(Executor *executor, Block *block) {
+  if (block->warps->counter) counter_end_block(block);
   for (Warp *warp = block->warps; block->live_warps && warp < block->warps + block->warp_count; warp++)
     for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
       warp_drop_lanes(warp, path->frame, path->lanes);

@@ -87,10 +87,10 @@ static void compare(CompareArguments in) {
 typedef struct {
   Range range;
   HistogramArguments in;
-} Counting;
+} BinCounting;
 
 static void count_share(void *argument, size_t thread) {
-  const Counting *work = argument;
+  const BinCounting *work = argument;
   const HistogramArguments in = work->in;
   Range range = share_of(work->range, thread);
   Bits bins[HISTOGRAM_BINS] = {0}, *all = memory_host(in.bins);
@@ -103,7 +103,7 @@ static void count_share(void *argument, size_t thread) {
 }
 
 static void count(HistogramArguments in) {
-  Counting work = {range_of(0, in.values.count), in};
+  BinCounting work = {range_of(0, in.values.count), in};
   move_to_host(&work.in.values);
   threads_run(work.range.threads, count_share, &work);
 }

@@ -12,7 +12,7 @@ enum {
   CHUNK_COST = 1 << 17,    // What a thread takes at a time.
   GROWTH = 16,             // A batch's blocks, over those whose cost is known.
   BATCHES_IN_BUDGET = 4,
-  SAMPLES_IN_BUDGET = 8,       // A sample cannot give `pass`, so it is kept short.
+
   SECOND_LOOKS_IN_BUDGET = 32, // The first block may be unlike the rest, so it does not decide alone.
 };
 

@@ -1,6 +1,7 @@
 // One launch on the emulator, and the threads that execute it.
 #pragma once
 
+#include "engine/emulator/count/counter.h"
 #include "engine/emulator/observer.h"
 #include "engine/emulator/vector/vector.h"
 
@@ -48,6 +49,7 @@ struct Launch {
   Address grid_workspace; // For a cooperative launch.
 
   Printed *printed;
+  GroupCounter *counter; // May be NULL.
 
   bool is_parallel, has_raced;
   bool may_be_repeated; // In order, if running it in parallel turns out to matter.
@@ -58,7 +60,10 @@ struct Launch {
   Executor executors[MOST_THREADS];
 };
 
-enum { WARP_START_COST = 8 };
+enum {
+  WARP_START_COST = 8,
+  SAMPLES_IN_BUDGET = 8, // A sample of a launch cannot give `pass`, so it is kept short.
+};
 
 Block *block_start(Executor *executor, uint64_t index);
 // Runs it until it has cost about `most` more.

@@ -142,6 +142,7 @@ static bool launch(Task *task, const Call *call, Fault *fault) {
                     listener, call->shape,   .printed = &printed};
   if (!accepts(task->arena, &running, fault)) return true;
   if (call->shape.is_cooperative && !open_workspace(task, &running)) return false;
+  running.counter = counter_start_launch(&running, call);
   if (listener) listener->launch_started(listener->state, &running);
   grid_run(task, &running, call, fault, call->coverage ? call->coverage : &(Coverage){0});
   if (listener) listener->launch_ended(listener->state);
@@ -186,6 +187,8 @@ const Machine *emulator_machine(void) {
                                   .check = emulator_check,
                                   .begin_inspection = begin_inspection,
                                   .examine = inspector_examine,
-                                  .end_inspection = end_inspection};
+                                  .end_inspection = end_inspection,
+                                  .begin_counting = counter_begin,
+                                  .end_counting = counter_end};
   return &machine;
 }

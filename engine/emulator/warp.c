@@ -83,6 +83,7 @@ static void wait_at(Warp *warp, const Op *op, PathState state) {
 static void spend(Warp *warp, const Op *last) {
   warp->clock += (uint64_t)last->immediate;
   warp->block->cost += (uint64_t)last->immediate;
+  if (warp->counter) counter_note_pass(warp, last);
 }
 
 // With no other path to consider, a direct call or a return goes straight on. NULL for any other operation.

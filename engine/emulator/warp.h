@@ -46,6 +46,7 @@ typedef struct {
 typedef struct Block Block;
 typedef struct Executor Executor;
 typedef struct Observer Observer;
+typedef struct GroupCounter GroupCounter;
 
 struct Warp {
   // These are the running path's.
@@ -56,6 +57,7 @@ struct Warp {
   Block *block;
   Executor *executor;
   const Observer *observer; // May be NULL.
+  GroupCounter *counter;    // NULL unless its block is counted.
   uint32_t index;
   Mask live;            // The lanes that exist and have not exited.
   unsigned idle_polls;  // Loads of what others may write, since this warp last changed memory.
@@ -104,7 +106,9 @@ struct Block {
   bool has_turn;
   uint64_t cost_before_turn;
   LIST(Write) writes;
-  void *notes; // The observer's. They stay when the block is used again.
+  void *notes;         // The observer's. They stay when the block is used again.
+  uint64_t counted_as; // Its number among the counted blocks, from 1, once it has had its turn.
+  bool is_traced;
   uint32_t warp_count;
   Warp warps[];
 };

@@ -7,6 +7,7 @@
 #include <cupti_pcsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_range_profiler.h>
+#include <cupti_sass_metrics.h>
 #include <cupti_target.h>
 
 #define CUPTI_FUNCTIONS(X)                                                                                   \
@@ -42,7 +43,12 @@
   X(cuptiPCSamplingSetConfigurationAttribute, false)                                                         \
   X(cuptiPCSamplingStart, false)                                                                             \
   X(cuptiPCSamplingStop, false)                                                                              \
-  X(cuptiPCSamplingGetData, false)
+  X(cuptiPCSamplingGetData, false)                                                                           \
+  X(cuptiSassMetricsGetProperties, false)                                                                    \
+  X(cuptiSassMetricsSetConfig, false)                                                                        \
+  X(cuptiSassMetricsEnable, false)                                                                           \
+  X(cuptiSassMetricsGetDataProperties, false)                                                                \
+  X(cuptiSassMetricsFlushData, false)
 
 typedef struct {
   CUPTI_FUNCTIONS(LIBRARY_FIELD)

@@ -60,6 +60,25 @@ static bool count(Task *task, const void *request, void *reply) {
   return session_enter(task, HAVE_GPU_ALONE) && leave(gpu_count(task, focus->launch, reply));
 }
 
+static bool read_metrics(Task *task, const void *request, void *reply) {
+  const Focus *focus = request;
+  return session_enter(task, HAVE_GPU_ALONE) &&
+         leave(gpu_read_metrics(task, focus->launch, focus->metrics, reply));
+}
+
+static bool prepare_patching(Task *task, const void *request, void *reply) {
+  return open_gpu(task, request, reply) && gpu_prepare_instruction_counts(task);
+}
+
+static bool count_instructions(Task *task, const void *request, void *reply) {
+  worker_retire();
+  RunEvidence evidence;
+  if (!run_plan(task, request, &evidence)) return false;
+  if (evidence.fault.kind || evidence.part != PART_LAUNCHES)
+    return FAIL_AS(task, FAILURE_CRASH, "the script faulted when it was run again, which suggests a race");
+  return session_enter(task, HAVE_GPU_ALONE) && leave(gpu_count_instructions(task, reply));
+}
+
 static bool sample_stalls(Task *task, const void *request, void *reply) {
   const Focus *focus = request;
   return session_enter(task, HAVE_GPU_ALONE) &&
@@ -67,7 +86,13 @@ static bool sample_stalls(Task *task, const void *request, void *reply) {
 }
 
 static void index_codec(Wire *wire, void *value) { WIRE(wire, *(int *)value); }
-static void focus_codec(Wire *wire, void *value) { WIRE(wire, *(Focus *)value); }
+
+static void focus_codec(Wire *wire, void *value) {
+  Focus *focus = value;
+  WIRE(wire, focus->launch);
+  WIRE(wire, focus->launch_us);
+  wire_strings(wire, &focus->metrics);
+}
 
 static void sanitized_request_codec(Wire *wire, void *value) {
   SanitizedRequest *request = value;
@@ -98,3 +123,8 @@ const Job gpu_counters_job = {"counters",    focus_codec,      counters_codec,
                               sizeof(Focus), sizeof(Counters), count};
 const Job gpu_stalls_job = {"stalls",      focus_codec,          stall_samples_codec,
                             sizeof(Focus), sizeof(StallSamples), sample_stalls};
+const Job gpu_metrics_job = {"metrics",     focus_codec,      readings_codec,
+                             sizeof(Focus), sizeof(Readings), read_metrics};
+const Job gpu_patching_job = {"patching", index_codec, NULL, sizeof(int), 0, prepare_patching};
+const Job gpu_instructions_job = {"instructions",     run_request_codec,         instruction_counts_codec,
+                                  sizeof(RunRequest), sizeof(InstructionCounts), count_instructions};

@@ -7,6 +7,7 @@
 typedef struct {
   size_t launch;
   double launch_us;
+  Strings metrics;
 } Focus;
 
 typedef struct {
@@ -29,4 +30,8 @@ extern const Job gpu_counter_access_job; // Nothing to nothing: it fails if coun
 extern const Job gpu_run_job;            // RunRequest to RunEvidence. The rest need it first.
 extern const Job gpu_time_job;           // Nothing to Timing.
 extern const Job gpu_counters_job;       // Focus to Counters.
-extern const Job gpu_stalls_job;         // Focus to StallSamples.
+extern const Job gpu_metrics_job;        // Focus to Readings.
+extern const Job
+    gpu_patching_job; // The GPU's index to nothing. It opens the GPU, and readies it for the next.
+extern const Job gpu_instructions_job; // RunRequest to InstructionCounts. It is its worker's last job.
+extern const Job gpu_stalls_job;       // Focus to StallSamples.

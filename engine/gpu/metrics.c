@@ -30,6 +30,26 @@ static bool choose_metrics(Task *task, Arena *lasting, MetricSchedule *schedule)
   return true;
 }
 
+static bool accept_metrics(Task *task, Strings named, MetricSchedule *schedule) {
+  Strings known = {0};
+  if (!list_base_metrics(task, schedule, &known)) return false;
+  FOR_EACH (metric, named) {
+    const char *base = str_copy(task->arena, *metric, strcspn(*metric, ".")),
+               *nearest = str_nearest(base, known);
+    if (strings_find(known, base) < 0)
+      return FAIL(task, "`metrics` has \"%.200s\", which this GPU lacks; %s", *metric,
+                  nearest ? str_printf(task->arena, "did you mean %s?", nearest)
+                          : "`ncu --query-metrics` lists its metrics");
+    if (!strchr(*metric, '.'))
+      return FAIL(task,
+                  "`metrics` has %s, which needs an ending such as .sum, .avg, .pct or "
+                  ".avg.pct_of_peak_sustained_elapsed",
+                  base);
+  }
+  schedule->metrics = named;
+  return true;
+}
+
 static bool make_configuration(Task *task, Arena *lasting, MetricSchedule *schedule) {
   // Added in one call, since metrics that are added singly do not share passes.
   CUpti_Profiler_Host_ConfigAddMetrics_Params add =
@@ -37,9 +57,12 @@ static bool make_configuration(Task *task, Arena *lasting, MetricSchedule *sched
                           .ppMetricNames = schedule->metrics.items, .numMetrics = schedule->metrics.count);
   CUpti_Profiler_Host_GetConfigImageSize_Params size =
       PROFILER_PARAMETERS(CUpti_Profiler_Host_GetConfigImageSize_Params, .pHostObject = schedule->host);
-  if (!CUPTI(task, cuptiProfilerHostConfigAddMetrics, &add) ||
-      !CUPTI(task, cuptiProfilerHostGetConfigImageSize, &size))
-    return false;
+  if (!CUPTI(task, cuptiProfilerHostConfigAddMetrics, &add))
+    return schedule->counters.count
+               ? false
+               : FAIL(task, "CUPTI refused `metrics`; check each one's ending, such as .sum or .pct (%s)",
+                      task_take_failure(task).message);
+  if (!CUPTI(task, cuptiProfilerHostGetConfigImageSize, &size)) return false;
   uint8_t *image = arena_alloc(lasting, size.configImageSize);
   schedule->configuration = (Bytes){image, size.configImageSize};
   CUpti_Profiler_Host_GetConfigImage_Params get =
@@ -56,28 +79,25 @@ static bool make_configuration(Task *task, Arena *lasting, MetricSchedule *sched
 }
 
 bool metrics_schedule(Task *task, Arena *lasting, const char *chip, const uint8_t *availability,
-                      MetricSchedule *schedule) {
+                      Strings named, MetricSchedule *schedule) {
   CUpti_Profiler_Host_Initialize_Params start = PROFILER_PARAMETERS(
       CUpti_Profiler_Host_Initialize_Params, .pChipName = chip, .pCounterAvailabilityImage = availability);
   if (!cupti_load(task) || !CUPTI(task, cuptiProfilerHostInitialize, &start)) return false;
   *schedule = (MetricSchedule){.host = start.pHostObject};
-  if (choose_metrics(task, lasting, schedule) && make_configuration(task, lasting, schedule)) return true;
+  if ((named.count ? accept_metrics(task, named, schedule) : choose_metrics(task, lasting, schedule)) &&
+      make_configuration(task, lasting, schedule))
+    return true;
   metrics_release(schedule);
   return false;
 }
 
-bool metrics_evaluate(Task *task, const MetricSchedule *schedule, Bytes data, Counters *counters) {
-  double values[COUNTER_COUNT];
-  if (!CUPTI(task, cuptiProfilerHostEvaluateToGpuValues,
-             &PROFILER_PARAMETERS(CUpti_Profiler_Host_EvaluateToGpuValues_Params,
-                                  .pHostObject = schedule->host, .pCounterDataImage = data.data,
-                                  .counterDataImageSize = data.size, .ppMetricNames = schedule->metrics.items,
-                                  .numMetrics = schedule->metrics.count, .pMetricValues = values)))
-    return false;
-  for (Counter counter = 0; counter < COUNTER_COUNT; counter++) counters->values[counter] = NAN;
-  for (size_t i = 0; i < schedule->counters.count; i++)
-    counters->values[schedule->counters.items[i]] = values[i];
-  return true;
+bool metrics_evaluate(Task *task, const MetricSchedule *schedule, Bytes data, double *values) {
+  CUpti_Profiler_Host_EvaluateToGpuValues_Params evaluation =
+      PROFILER_PARAMETERS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, .pHostObject = schedule->host,
+                          .pCounterDataImage = data.data, .counterDataImageSize = data.size,
+                          .ppMetricNames = schedule->metrics.items, .numMetrics = schedule->metrics.count);
+  evaluation.pMetricValues = values;
+  return CUPTI(task, cuptiProfilerHostEvaluateToGpuValues, &evaluation);
 }
 
 void metrics_release(MetricSchedule *schedule) {

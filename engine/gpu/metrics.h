@@ -7,13 +7,15 @@
 typedef struct {
   CUpti_Profiler_Host_Object *host;
   Strings metrics;        // Those that the chip has, as it spells them.
-  LIST(Counter) counters; // For each of them.
+  LIST(Counter) counters; // For each of them, unless they were named.
   Bytes configuration;
   size_t passes;
 } MetricSchedule;
 
-// `availability` may be NULL. The schedule lives in `lasting`, and until metrics_release.
+// For the metrics that are `named`, or with none for the usual counters. `availability` may be NULL. The
+// schedule lives in `lasting`, and until metrics_release.
 bool metrics_schedule(Task *task, Arena *lasting, const char *chip, const uint8_t *availability,
-                      MetricSchedule *schedule);
-bool metrics_evaluate(Task *task, const MetricSchedule *schedule, Bytes data, Counters *counters);
+                      Strings named, MetricSchedule *schedule);
+// One value for each of the schedule's metrics.
+bool metrics_evaluate(Task *task, const MetricSchedule *schedule, Bytes data, double *values);
 void metrics_release(MetricSchedule *schedule);

@@ -18,16 +18,6 @@ typedef struct {
   SanitizerResult *results;
 } Batch;
 
-// The wanted values would only take time and memory.
-static Plan without_checks(Arena *arena, const Plan *whole) {
-  Plan plan = *whole;
-  plan.problem.checks.count = plan.problem.properties.count = 0;
-  memset(&plan.problem.steps, 0, sizeof plan.problem.steps);
-  FOR_EACH (step, whole->problem.steps)
-    if (!step->check_count) LIST_PUSH(arena, &plan.problem.steps, *step);
-  return plan;
-}
-
 static void add_option(const Batch *batch, Strings *words, const char *option, const char *value) {
   Arena *arena = batch->task->arena;
   if (!strstr(batch->help, str_printf(arena, "%s ", option))) return;
@@ -105,7 +95,7 @@ static bool fit_together(const Gpu *gpu, const Problem *problem) {
 }
 
 bool sanitizer_run(Task *task, const Gpu *gpu, const Plan *plan, SanitizerResult results[SANITIZER_TOOLS]) {
-  Batch batch = {task, .request = {gpu->index, .run = {without_checks(task->arena, plan)}},
+  Batch batch = {task, .request = {gpu->index, .run = {plan_without_checks(task->arena, plan)}},
                  .results = results};
   Strings ask = {0};
   LIST_PUSH(task->arena, &ask, toolkit_find()->sanitizer);

@@ -168,3 +168,12 @@ const char *extents_text(Arena *arena, const uint32_t extents[3]) {
   if (extents[1] != 1) return str_printf(arena, "(%u, %u)", extents[0], extents[1]);
   return str_printf(arena, "%u", extents[0]);
 }
+
+Plan plan_without_checks(Arena *arena, const Plan *whole) {
+  Plan plan = *whole;
+  plan.problem.checks.count = plan.problem.properties.count = 0;
+  memset(&plan.problem.steps, 0, sizeof plan.problem.steps);
+  FOR_EACH (step, whole->problem.steps)
+    if (!step->check_count) LIST_PUSH(arena, &plan.problem.steps, *step);
+  return plan;
+}

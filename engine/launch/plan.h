@@ -204,3 +204,6 @@ const char *buffer_value_name(Arena *arena, const PlanBuffer *buffer, uint64_t v
 const char *buffer_element_name(Arena *arena, const PlanBuffer *buffer, uint64_t element);
 // "256" or "(32, 8)"
 const char *extents_text(Arena *arena, const uint32_t extents[3]);
+
+// For a run that is only watched, where the wanted values would take time and memory for nothing.
+Plan plan_without_checks(Arena *arena, const Plan *whole);

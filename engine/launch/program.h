@@ -1,6 +1,7 @@
 // From a source and a script to compiled code and a plan, with the compiles side by side.
 #pragma once
 
+#include "engine/arch/occupancy.h"
 #include "engine/compiler/kernels.h"
 #include "engine/launch/planner.h"
 
@@ -30,6 +31,11 @@ bool program_plan(Task *task, Program *program);
 // The same plan with the code of its debug build, but the resources of the optimised one. False if there is
 // none.
 bool program_unoptimised(Arena *arena, const Program *program, Program *unoptimised);
+
+static inline BlockNeeds kernel_needs(const Kernel *kernel, const LaunchShape *shape) {
+  return (BlockNeeds){(int)volume_of(shape->block), kernel->registers, kernel->barriers,
+                      (size_t)kernel->shared_bytes, shape->shared_bytes};
+}
 
 // Its own, or its baseline's.
 static inline const Script *program_script_of(const Program *program, const Token *token) {

@@ -53,6 +53,8 @@ static bool connect_ends(Task *task, int ends[2]) {
          FAIL_AS(task, FAILURE_ENVIRONMENT, "cannot start a worker: %m");
 }
 
+static bool is_specialist(WorkerRole role) { return role.kind == WORKER_COMPILER && role.specialty; }
+
 static Worker *spawn(Task *task, WorkerRole role) {
   int ends[2];
   if (!connect_ends(task, ends)) return NULL;
@@ -60,8 +62,8 @@ static Worker *spawn(Task *task, WorkerRole role) {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  char *arguments[] = {"cuda-mcp", "worker", (char *)(role.specialty ? "specialist" : kind_names[role.kind]),
-                       NULL};
+  char *arguments[] = {"cuda-mcp", "worker",
+                       (char *)(is_specialist(role) ? "specialist" : kind_names[role.kind]), NULL};
   pid_t pid;
   // /proc/self/exe stays this very build, even if the file is replaced while the server runs.
   int error = posix_spawn(&pid, "/proc/self/exe", &actions, NULL, arguments, environ);
@@ -284,7 +286,7 @@ static bool make_room_for_specialist(WorkerRole role) {
   size_t specialists = 0, preparing = 0;
   Worker *oldest_idle = NULL;
   for (Worker *worker = workers; worker; worker = worker->next) {
-    if (!worker->role.specialty) continue;
+    if (!is_specialist(worker->role)) continue;
     if (same_role(worker->role, role) && (!worker->lent || worker->is_preparing)) return false;
     specialists++, preparing += worker->is_preparing;
     if (!worker->lent && !worker->is_preparing) oldest_idle = worker;

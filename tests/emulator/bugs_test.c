@@ -1,7 +1,5 @@
 // cuda_debug on every kernel of tests/cases/bugs, faulty and repaired.
-#include "tests/support/call.h"
-
-#include <glob.h>
+#include "tests/support/cases.h"
 
 static bool has(const json_t *array, const json_t *value) {
   size_t index;
@@ -19,11 +17,9 @@ static bool is_expected(const json_t *finding, const json_t *expected) {
          (!json_array_size(lines) || has(lines, at(finding, "line")));
 }
 
-static void judge_case(void **state) {
-  const char *file = *state;
-  json_t *all = keep(json_loads(read_file("tests/cases/bugs/expected.json"), JSON_REJECT_DUPLICATES, NULL)),
-         *expected = json_object_get(all, basename(file));
-  require(expected, "expected.json lacks %s", file);
+TEST_CASES(the_debugger_judges, "bugs") {
+  if (strstr(file, "table_lookup")) skip(); // The emulator lacks mbarrier.
+  json_t *expected = expected_of(file);
   bool is_faulty = json_array_size(at(expected, "rules"));
   if (is_faulty) {
     json_t *report = call("cuda_debug", FORMAT("'file': '%s'", file));
@@ -34,15 +30,6 @@ static void judge_case(void **state) {
       call("cuda_debug", FORMAT("'file': '%s', 'set': {%s}", file, is_faulty ? "'FIXED': 1" : ""));
   assert_at(report, "verdict", "pass");
   assert_at(report, "checks.0.passed", "true");
-}
-
-__attribute__((constructor)) static void register_cases(void) {
-  glob_t files;
-  if (glob("tests/cases/bugs/*.cu", 0, NULL, &files) != 0) return;
-  for (char **file = files.gl_pathv; *file; file++)
-    if (!strstr(*file, "table_lookup")) // The emulator lacks mbarrier.
-      test_register(FORMAT("the_debugger_judges: %s", basename(*file)), judge_case, FORMAT("%s", *file));
-  globfree(&files);
 }
 
 // What the first finding says. The files were compiled for the tests above.

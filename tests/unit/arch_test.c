@@ -99,7 +99,8 @@ TEST_TABLE(chip_has_every_counter, chips) {
   need_cupti(str_starts(row->name, "GB") ? 12080 : 12060);
   Task *task = new_task();
   MetricSchedule schedule;
-  require(metrics_schedule(task, test_arena, row->name, NULL, &schedule), "%s", task->failure.message);
+  require(metrics_schedule(task, test_arena, row->name, NULL, (Strings){0}, &schedule), "%s",
+          task->failure.message);
   Text missing = {test_arena};
   for (size_t counter = 0, found = 0; counter < COUNTER_COUNT; counter++)
     if (found < schedule.counters.count && schedule.counters.items[found] == counter)
@@ -115,7 +116,7 @@ TEST_TABLE(chip_has_every_counter, chips) {
 TEST(an_unknown_chip_has_no_schedule) {
   need_cupti(12060);
   Task *task = new_task();
-  assert_false(metrics_schedule(task, test_arena, "XX100", NULL, &(MetricSchedule){0}));
+  assert_false(metrics_schedule(task, test_arena, "XX100", NULL, (Strings){0}, &(MetricSchedule){0}));
   assert_int_equal(task->failure.kind, FAILURE_ENVIRONMENT);
 }
 #endif

@@ -98,6 +98,7 @@ static void sample(const Op *op, Warp *warp, const Texture *texture, Mask lanes)
     Access access = {
         op, ACCESS_READ, SPACE_GLOBAL, inside, (uint32_t)texel_bytes(plan), prints.addresses[corner]};
     access.payload = PAYLOAD_NONE;
+    if (warp->counter && !corner) counter_note_fetch(warp, &access);
     if (observer) access.refused = observer->accessing(observer->state, warp, &access, NULL);
     access_each_lane(warp, &access, prints.texels[corner]);
   }

@@ -60,6 +60,7 @@ LANE AccessPattern measure_footprint(const Warp *warp, const Access *access, u32
 
 LANE AccessPattern find_footprint(Warp *warp, Access *access, u32 bytes, Footprint *print) {
   const Observer *observer = warp->observer;
+  if (warp->counter) counter_note_access(warp, access);
   AccessPattern pattern = print->pattern = measure_footprint(warp, access, bytes, print);
   if (observer &&
       (access->refused = observer->accessing(observer->state, warp, access, pattern ? print : NULL)))
@@ -193,7 +194,7 @@ LANE bool transfer_regular(const Op *op, Warp *warp, bool is_load, u32 size, u32
   const AccessForm form = {op->flags};
   const AccessKind kind = is_load ? ACCESS_READ : ACCESS_WRITE;
   const u32 bytes = size * count, *words = row(warp, op->slots[is_load ? count : 0]);
-  if (warp->active != ALL_LANES || warp->observer || form.order) return false;
+  if (warp->active != ALL_LANES || warp->observer || warp->counter || form.order) return false;
   const bool is_same = words[form.is_narrow ? 1 : 2] == *words;
   if (!(is_same ? has_stride(words, form.is_narrow, 0) : has_stride(words, form.is_narrow, bytes)))
     return false;

@@ -1,4 +1,4 @@
-#include "agents/debugger/scene.h"
+#include "agents/scene.h"
 
 #include "engine/base/table.h"
 #include "engine/compiler/cubin.h"
@@ -126,7 +126,7 @@ static const char *plain_name(Arena *arena, const char *symbol) {
   return scope ? scope + 1 : name;
 }
 
-static DebugVariable variable_of(const Scene *scene, Datum datum) {
+DebugVariable scene_variable(const Scene *scene, Datum datum) {
   if (datum.buffer >= 0) {
     const PlanBuffer *buffer = &scene->program->plan.problem.buffers.items[datum.buffer];
     return (DebugVariable){buffer->name, type_of_buffer(scene->arena, buffer)};
@@ -164,7 +164,7 @@ static void add_path(Text *text, const Type *type, int64_t offset, uint64_t byte
 
 Naming scene_naming(const Scene *scene, Datum datum, Actor actor) {
   Arena *arena = scene->arena;
-  DebugVariable variable = variable_of(scene, datum);
+  DebugVariable variable = scene_variable(scene, datum);
   const Type *type = variable.type;
   Naming naming = {variable.name, .size = str_count(arena, datum.extent, "byte"), 1};
   Text element = {arena}, extents = {arena};

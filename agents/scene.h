@@ -1,4 +1,4 @@
-// Puts what the emulator's checkers find in the source's own terms: its lines, its threads and its variables.
+// Puts what the emulator finds in the source's own terms: its lines, its threads and its variables.
 #pragma once
 
 #include "agents/report.h"
@@ -36,6 +36,8 @@ typedef struct {
   size_t element_bytes; // Of what its last index counts; 1 if that is not known.
 } Naming;
 
+// Its type may be NULL.
+DebugVariable scene_variable(const Scene *scene, Datum datum);
 // The datum is the actor's.
 Naming scene_naming(const Scene *scene, Datum datum, Actor actor);
 bool is_same_variable(Datum a, Datum b);
