@@ -200,13 +200,14 @@ static bool switch_target(Subject *subject) {
 static bool build(Subject *subject, bool (*make)(Task *, Program *), bool needs_gpu) {
   Task *task = subject->task;
   Program *program = &subject->program;
-  if (needs_gpu && subject->gpu) devices_warm(subject->gpu);
+  if (subject->stays_on_emulator) subject->gpu = NULL;
+ if (needs_gpu && subject->gpu) devices_warm(subject->gpu);
   task_step(task, str_printf(task->arena, "compiling %s", program->source.files.items->label));
   subject->report->target = target_name(task->arena, program->target);
   program->is_emulated = !subject->gpu;
   if (!make(task, program)) return false;
   if (switch_target(subject)) {
-    if (needs_gpu && !choose_gpu(subject, &program->target)) return false;
+    if (needs_gpu && !subject->stays_on_emulator && !choose_gpu(subject, &program->target)) return false;
     program->is_emulated = !subject->gpu;
     if (!make(task, program)) return false;
   }
@@ -264,7 +265,7 @@ static bool offer_draft(Subject *subject) {
 
 static bool plan(Subject *subject) {
   // A candidate may take its launches from the baseline's script.
-  return settle_source(subject, !subject->baseline) && choose_target(subject, true) &&
+  return settle_source(subject, !subject->baseline) && choose_target(subject, !subject->stays_on_emulator) &&
          build(subject, program_plan, true);
 }
 

@@ -107,6 +107,12 @@ static LayoutAdvice try_transposing(const Study *study, const SiteTally *worst, 
   return advice;
 }
 
+static double ideal_sectors(const Study *study) {
+  double sectors = 0;
+  FOR_EACH (use, study->uses) sectors += use->realm == REALM_GLOBAL ? use->ideal : 0;
+  return sectors;
+}
+
 static bool helps(LayoutAdvice advice) { return advice.sectors_after < 0.7 * advice.sectors_before; }
 
 static const char *transposed_text(Arena *arena, const Study *study, const AccessUse *use,
@@ -132,7 +138,7 @@ static const char *transposed_text(Arena *arena, const Study *study, const Acces
         "each thread walks a run of its own. Let a warp share each run, as in `for (j = lane; j < %" PRIu64
         "; j += 32)`, or store it transposed, with %s",
         columns, layout);
-  return str_printf(arena, "make threadIdx.x the last index, or store it transposed, with %s", layout);
+  return str_printf(arena, "give neighbouring threads neighbouring elements: make threadIdx.x the last index, or store the elements in the order in which they are used, with %s", layout);
 }
 
 LayoutAdvice find_layout_advice(Arena *arena, const Study *study, const AccessUse *use) {
@@ -163,7 +169,7 @@ LayoutAdvice find_layout_advice(Arena *arena, const Study *study, const AccessUs
   LayoutAdvice swapped = try_swapping(study),
                transposed = try_transposing(study, site, (uint64_t)llabs(pattern.stride));
   const uint32_t *block = study->launch->shape.block;
-  if (site->y_step == site->bytes && helps(swapped)) {
+  if (site->y_step == site->bytes && helps(swapped) && swapped.sectors_after < 1.25 * ideal_sectors(study)) {
     swapped.text = str_printf(
         arena,
         "swap the axes, so that threadIdx.x picks the column and threadIdx.y the row: %s[y * %" PRId64

@@ -47,7 +47,7 @@ static void add_use(const Survey *survey, const Study *study, const AccessUse *u
     row->pattern = lane_pattern_text(arena, use->worst, pattern, strides_over_structs(study, use, pattern));
   }
   row->requests += launches * use->requests, row->transactions += launches * use->transactions,
-      row->ideal += launches * use->ideal;
+      row->ideal += launches * use->fewest;
   if (use->name) strings_intern(arena, &row->variables, use->name);
   if (use->verb == VERB_LOAD && could_be_wider(study, use))
     ADD_ONCE(arena, &memory->could_be_wider, use->location);

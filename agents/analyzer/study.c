@@ -20,7 +20,7 @@ static void note_fates(Survey *survey, const KernelCode *code) {
     PtxFate *fate = &counting->fates.items[instruction->origin->ptx_line];
     uint8_t *bytes = instruction->kind == SASS_LOCAL ? &fate->local_bytes : &fate->bytes;
     *bytes = (uint8_t)MAX(*bytes, instruction->bytes);
-    fate->is_combined |= instruction->kind == SASS_WARP;
+    fate->is_combined |= instruction->kind == SASS_WARP, fate->counts_lanes |= instruction->counts_lanes;
   }
 }
 
@@ -86,7 +86,7 @@ static void add_site(const Survey *survey, Study *study, const SiteTally *site) 
                             (AccessUse){location, site->realm, site->verb, variable.name, variable.type});
   double scale = study->scale;
   use->requests += scale * (double)site->requests, use->lanes += scale * (double)site->lanes;
-  use->transactions += scale * (double)site->transactions, use->ideal += scale * (double)site->ideal;
+  use->transactions += scale * (double)site->transactions, use->ideal += scale * (double)site->ideal, use->fewest += scale * (double)site->fewest;
   use->cycles += scale * (double)site->cycles, use->used_bytes += scale * (double)site->used_bytes;
   if (site->traced)
     use->repeats += scale * (double)site->requests * (double)site->repeats / (double)site->traced;
@@ -114,7 +114,7 @@ static void add_spills(const Survey *survey, Study *study) {
     double requests = study->scale * (double)most.warps,
            lines = requests * howmany(instruction->bytes, BANK_BYTES);
     use->requests += requests, use->lanes += study->scale * (double)most.lanes, use->cycles += lines;
-    use->ideal = use->transactions += lines * CACHE_LINE_BYTES / SECTOR_BYTES;
+    use->fewest = use->ideal = use->transactions += lines * CACHE_LINE_BYTES / SECTOR_BYTES;
   }
 }
 
@@ -228,7 +228,7 @@ static AccessUses measured_uses(const Survey *survey, const Study *study, Instru
       double ideal =
           fmin(transactions, count->ideal[realm] ? (double)count->ideal[realm] : fmax(requests, full));
       use->requests += requests, use->lanes += requests * WARP_THREADS, use->transactions += transactions,
-          use->ideal += ideal;
+          use->fewest = use->ideal += ideal;
       use->cycles += realm == REALM_SHARED
                          ? transactions
                          : transactions - ideal + fmax(requests, ideal * SECTOR_BYTES / CACHE_LINE_BYTES);
@@ -241,7 +241,7 @@ static AccessUses measured_uses(const Survey *survey, const Study *study, Instru
 static void take_share(Survey *survey, Study *study, AccessUses uses, double share) {
   FOR_EACH (use, uses) {
     AccessUse own = *use;
-    own.requests *= share, own.lanes *= share, own.transactions *= share, own.ideal *= share,
+    own.requests *= share, own.lanes *= share, own.transactions *= share, own.fewest = own.ideal *= share,
         own.cycles *= share, own.used_bytes *= share;
     LIST_PUSH(survey->arena, &study->uses, own);
   }

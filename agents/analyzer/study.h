@@ -11,7 +11,7 @@ typedef struct {
   const char *name; // Of the variable; or NULL.
   const Type *type; // The same.
   bool is_spill;
-  double requests, lanes, transactions, ideal, cycles, used_bytes;
+  double requests, lanes, transactions, ideal, fewest, cycles, used_bytes;
   double repeats;                // Requests that the same lanes had made before.
   LIST(const SiteTally *) sites; // None if the counts are a GPU's.
   const SiteTally *worst;        // The one that wastes most; or NULL.

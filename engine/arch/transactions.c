@@ -24,7 +24,7 @@ static RequestCost cached_cost(const WarpRequest *request) {
     cost.transactions += change >= SECTOR_BYTES, cost.cycles += change >= CACHE_LINE_BYTES;
     queue = change ? 1 : queue + 1, cost.queue = MAX(cost.queue, queue);
   }
-  cost.ideal = howmany(cost.bytes, SECTOR_BYTES);
+  cost.fewest = cost.ideal = howmany(cost.bytes, SECTOR_BYTES);
   return cost;
 }
 
@@ -36,7 +36,7 @@ static RequestCost local_cost(const WarpRequest *request) {
   RequestCost cost = cached_cost(&word);
   uint32_t words = howmany(request->bytes, BANK_BYTES);
   uint32_t ideal = (uint32_t)howmany(__builtin_popcount(request->lanes) * BANK_BYTES, SECTOR_BYTES);
-  return (RequestCost){cost.transactions * words, ideal * words, cost.cycles * words, cost.bytes * words, 1};
+  return (RequestCost){cost.transactions * words, ideal * words, ideal * words, cost.cycles * words, cost.bytes * words, 1};
 }
 
 static bool is_paired(const WarpRequest *request, unsigned distance) {
@@ -73,7 +73,7 @@ static RequestCost banked_cost(const WarpRequest *request, Sharing sharing) {
         passes_of(request, request->lanes & UINT32_MAX >> (WARP_THREADS - group) << first, sharing);
     cost.transactions += passes, cost.ideal += passes > 0;
   }
-  cost.cycles = cost.transactions;
+  cost.cycles = cost.transactions, cost.fewest = howmany((unsigned)__builtin_popcount(request->lanes), group);
   return cost;
 }
 
@@ -81,7 +81,7 @@ RequestCost request_cost(Realm realm, Sharing sharing, const WarpRequest *reques
   if (realm == REALM_SHARED) return banked_cost(request, sharing);
   if (realm == REALM_LOCAL) return local_cost(request);
   RequestCost cost = cached_cost(request);
-  if (realm == REALM_CONSTANT) cost.transactions = cost.cycles = cost.bytes / request->bytes, cost.ideal = 1;
+  if (realm == REALM_CONSTANT) cost.transactions = cost.cycles = cost.bytes / request->bytes, cost.fewest = cost.ideal = 1;
   return cost;
 }
 

@@ -25,6 +25,7 @@ typedef struct {
   const char *mnemonic; // Without modifiers; NULL if it is not known.
   SassKind kind;
   bool is_store;
+ bool counts_lanes; // ATOMS.POPC.INC
   unsigned bytes;       // For each lane of a plain load or store; else 0.
   const char *function; // The symbol that `offset` counts from.
   uint32_t offset;

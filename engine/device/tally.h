@@ -8,6 +8,7 @@
 typedef struct {
   uint8_t bytes, local_bytes; // Of its widest load or store, outside local memory and in it; 0 for none.
   bool is_combined;           // An atomic that one lane makes for the whole warp.
+ bool counts_lanes; // One that adds up the lanes of each address first.
 } PtxFate;
 
 typedef struct {
@@ -36,7 +37,7 @@ typedef struct {
   const char *variable;         // A symbol, or words; or NULL.
   uint64_t variable_bytes;      // 0 for dynamic shared memory.
   uint32_t bytes, source_bytes; // For each lane: as issued, and before any merging.
-  uint64_t requests, lanes, transactions, ideal, cycles, used_bytes;
+  uint64_t requests, lanes, transactions, ideal, fewest, cycles, used_bytes;
   uint64_t lowest, highest; // Offsets.
   // How the first thread's offset differs from that of the next in y, and from its own the next time; or
   // NO_STEP.
