@@ -86,7 +86,7 @@ const char *bottleneck_name(Bottleneck bottleneck) {
 }
 
 const char *count_source_name(CountSource source) {
-  static const char *const names[] = {"emulated", "sampled", "measured"};
+  static const char *const names[] = {"measured", "emulated", "sampled"};
   return names[source];
 }
 

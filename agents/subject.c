@@ -201,7 +201,7 @@ static bool build(Subject *subject, bool (*make)(Task *, Program *), bool needs_
   Task *task = subject->task;
   Program *program = &subject->program;
   if (subject->stays_on_emulator) subject->gpu = NULL;
- if (needs_gpu && subject->gpu) devices_warm(subject->gpu);
+  if (needs_gpu && subject->gpu) devices_warm(subject->gpu);
   task_step(task, str_printf(task->arena, "compiling %s", program->source.files.items->label));
   subject->report->target = target_name(task->arena, program->target);
   program->is_emulated = !subject->gpu;

@@ -18,7 +18,7 @@ typedef struct Subject {
   const char *target_reason; // The instruction by which it did; or NULL.
   struct Subject *baseline;  // Planned, with a report of its own; or NULL.
   bool is_baseline;
- bool stays_on_emulator; // A GPU may still give it its target.
+  bool stays_on_emulator; // A GPU may still give it its target.
   Strings settings_taken; // The names in `set` that a baseline has.
 } Subject;
 

@@ -32,8 +32,8 @@ static bool is_among_dearest(LineAccesses accesses, const LineAccess *access, si
 }
 
 static void add_accesses(Text *text, const MemoryAnalysis *memory, size_t most) {
-  static const char *const sources[] = {"emulated", "emulated, and scaled up from a sample of the blocks",
-                                        "measured on the GPU"};
+  static const char *const sources[] = {"measured on the GPU", "emulated",
+                                        "emulated, and scaled up from a sample of the blocks"};
   Arena *arena = text->arena;
   const char *kernel = NULL, *file = NULL;
   text_printf(text, "\nrequests by line (%s):\n", sources[memory->source]);
@@ -55,7 +55,9 @@ static void add_accesses(Text *text, const MemoryAnalysis *memory, size_t most) 
                 str_count(arena, memory->accesses.count - most, "cheaper row"));
 }
 
-static void add_lines(Text *text, const char *what, const Location *locations, size_t count) {
+static void add_lines(Text *text, const char *what, Locations all) {
+  const Location *locations = all.items;
+  size_t count = all.count;
   Text lines = {text->arena};
   for (size_t i = 0; i < count; i++)
     text_item(&lines, ", ", "%s",
@@ -90,10 +92,8 @@ static void add_totals(Text *text, const MemoryAnalysis *memory) {
                 "thread, which registers could\n",
                 str_bytes(arena, (uint64_t)traffic->reread_bytes),
                 str_bytes(arena, (uint64_t)traffic->repeated_bytes));
-  add_lines(text, "loads that could be wider (float4)", memory->could_be_wider.items,
-            memory->could_be_wider.count);
-  add_lines(text, "loads that could be read-only (const __restrict__)", memory->could_be_read_only.items,
-            memory->could_be_read_only.count);
+  add_lines(text, "loads that could be wider (float4)", memory->could_be_wider);
+  add_lines(text, "loads that could be read-only (const __restrict__)", memory->could_be_read_only);
   FOR_EACH (carveout, memory->carveouts)
     text_printf(text, "best split for %s: %s\n", carveout->kernel, carveout_text(arena, carveout));
   if (memory->counters)

@@ -60,12 +60,12 @@ bool report_lack(Task *task, Report *report) {
   return true;
 }
 
-bool census_measure(Census *census) {
+bool census_measure(Census *census, size_t launch) {
   const Subject *subject = &census->trial.subject;
   InstructionCounts counts = {0};
-  if (!devices_count_instructions(subject->task, subject->gpu, &subject->program.plan, &counts))
+  if (!devices_count_instructions(subject->task, subject->gpu, &subject->program.plan, launch, &counts))
     return report_lack(subject->task, subject->report);
-  survey_take_measurements(census->survey, counts);
+  survey_take_measurements(census->survey, study_of_launch(census->survey, launch), counts);
   return true;
 }
 

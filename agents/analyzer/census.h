@@ -18,8 +18,9 @@ typedef struct {
 bool census_begin(Census *census, Task *task, const Request *request, Report *report);
 // Waits for the emulator's counts.
 bool census_collect(Census *census);
-// Has the GPU count each instruction's requests. What it cannot do is reported.
-bool census_measure(Census *census);
+// Has the GPU count each instruction's requests in that launch, which stands for its group. What it cannot do
+// is reported.
+bool census_measure(Census *census, size_t launch);
 void census_end(Census *census);
 
 // The study's twin with -restrict, if threads repeat their requests and that build runs as well; else NULL.

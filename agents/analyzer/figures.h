@@ -50,13 +50,16 @@ typedef struct {
   int shared_kib, l1_kib, percent; // The last as cudaFuncAttributePreferredSharedMemoryCarveout takes it.
 } Carveout;
 
-typedef enum { COUNTS_EMULATED, COUNTS_SAMPLED, COUNTS_MEASURED } CountSource;
+// A report that has several kinds is of the last.
+typedef enum { COUNTS_MEASURED, COUNTS_EMULATED, COUNTS_SAMPLED } CountSource;
+
+typedef LIST(Location) Locations;
 
 typedef struct {
   CountSource source;
   LineAccesses accesses; // In the order of the source.
   Traffic traffic;
-  LIST(Location) could_be_wider, could_be_read_only;
+  Locations could_be_wider, could_be_read_only;
   LIST(Carveout) carveouts;
   LIST(BankPicture) pictures;
   const Counters *counters; // Of the launch that moves most, if a GPU could give them; else NULL.

@@ -138,7 +138,10 @@ static const char *transposed_text(Arena *arena, const Study *study, const Acces
         "each thread walks a run of its own. Let a warp share each run, as in `for (j = lane; j < %" PRIu64
         "; j += 32)`, or store it transposed, with %s",
         columns, layout);
-  return str_printf(arena, "give neighbouring threads neighbouring elements: make threadIdx.x the last index, or store the elements in the order in which they are used, with %s", layout);
+  return str_printf(arena,
+                    "give neighbouring threads neighbouring elements: make threadIdx.x the last index, or "
+                    "store the elements in the order in which they are used, with %s",
+                    layout);
 }
 
 LayoutAdvice find_layout_advice(Arena *arena, const Study *study, const AccessUse *use) {

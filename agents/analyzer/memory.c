@@ -18,10 +18,6 @@ Carveout carveout_of(const char *kernel, int capability, BlockNeeds needs) {
   return (Carveout){kernel, shared, MAX(arch->l1_kib - shared, 0), 100 * shared / arch->sm_shared_kib};
 }
 
-static bool is_counted(const Survey *survey, const Study *study) {
-  return study->tally || survey->measured.count;
-}
-
 static bool could_be_read_only(const Survey *survey, const Study *study, const AccessUse *use) {
   if (use->realm != REALM_GLOBAL || use->verb != VERB_LOAD || !use->worst) return false;
   const PtxLine *line = build_code_line(&survey->code, use->worst->ptx_line);
@@ -31,27 +27,59 @@ static bool could_be_read_only(const Survey *survey, const Study *study, const A
   return line && ptx_line_is(line, "ld") && !ptx_line_has(line, "nc volatile relaxed acquire cg cs cv");
 }
 
-#define ADD_ONCE(arena, locations, location)                                                                 \
-  do {                                                                                                       \
-    bool is_new_ = true;                                                                                     \
-    FOR_EACH (known_, *(locations)) is_new_ &= !is_same_location(*known_, location);                         \
-    if (is_new_) LIST_PUSH(arena, locations, location);                                                      \
-  } while (0)
+static LineAccess *line_access_for(Arena *arena, LineAccesses *rows, const char *kernel,
+                                   const AccessUse *use) {
+  FOR_EACH (row, *rows)
+    if (row->kernel == kernel && is_same_location(row->location, use->location) && row->realm == use->realm &&
+        row->verb == use->verb)
+      return row;
+  LIST_PUSH(arena, rows, {use->location, kernel, use->realm, use->verb});
+  return LIST_LAST(*rows);
+}
 
-static void add_use(const Survey *survey, const Study *study, const AccessUse *use, MemoryAnalysis *memory) {
+static void add_once(Arena *arena, Locations *locations, Location location) {
+  FOR_EACH (known, *locations)
+    if (is_same_location(*known, location)) return;
+  LIST_PUSH(arena, locations, location);
+}
+
+static void add_counts(LineAccess *row, const AccessUse *use, double launches) {
+  row->requests += launches * use->requests, row->transactions += launches * use->transactions,
+      row->ideal += launches * use->fewest;
+}
+
+static void describe_use(const Survey *survey, const Study *study, const AccessUse *use, LineAccess *row,
+                         MemoryAnalysis *memory) {
   Arena *arena = survey->arena;
-  LineAccess *row = line_access_for(arena, &memory->accesses, study->kernel->name, use);
-  double launches = (double)study->launches, waste = launches * (use->transactions - use->ideal);
-  if (use->worst && (!row->pattern || 2 * waste > row->transactions - row->ideal + waste)) {
+  if (use->worst && (!row->pattern || (double)study->launches * (use->transactions - use->fewest) >
+                                          row->transactions - row->ideal)) {
     LanePattern pattern = lane_pattern(use->worst);
     row->pattern = lane_pattern_text(arena, use->worst, pattern, strides_over_structs(study, use, pattern));
   }
-  row->requests += launches * use->requests, row->transactions += launches * use->transactions,
-      row->ideal += launches * use->fewest;
   if (use->name) strings_intern(arena, &row->variables, use->name);
   if (use->verb == VERB_LOAD && could_be_wider(study, use))
-    ADD_ONCE(arena, &memory->could_be_wider, use->location);
-  if (could_be_read_only(survey, study, use)) ADD_ONCE(arena, &memory->could_be_read_only, use->location);
+    add_once(arena, &memory->could_be_wider, use->location);
+  if (could_be_read_only(survey, study, use)) add_once(arena, &memory->could_be_read_only, use->location);
+}
+
+// A GPU's figures take the place of the emulator's, whose words stay. It gives none for constants and
+// textures.
+static void add_rows(const Survey *survey, const Study *study, MemoryAnalysis *memory) {
+  const char *kernel = study->kernel->name;
+  FOR_EACH (use, study->uses) {
+    LineAccess *row = line_access_for(survey->arena, &memory->accesses, kernel, use);
+    describe_use(survey, study, use, row, memory);
+    if (!study->is_measured || use->realm > REALM_LOCAL) add_counts(row, use, (double)study->launches);
+  }
+  FOR_EACH (use, study->measured)
+    add_counts(line_access_for(survey->arena, &memory->accesses, kernel, use), use, (double)study->launches);
+}
+
+static CountSource source_of(const Study *study) {
+  if (study->is_measured) return COUNTS_MEASURED;
+  return study->tally->counted_blocks < study->launches * volume_of(study->launch->shape.grid)
+             ? COUNTS_SAMPLED
+             : COUNTS_EMULATED;
 }
 
 static void add_traffic(Traffic *sum, const Traffic *own, double launches) {
@@ -62,26 +90,6 @@ static void add_traffic(Traffic *sum, const Traffic *own, double launches) {
   sum->dram_read_bytes += launches * own->dram_read_bytes,
       sum->dram_written_bytes += launches * own->dram_written_bytes;
   sum->reread_bytes += launches * own->reread_bytes, sum->repeated_bytes += launches * own->repeated_bytes;
-}
-
-// The GPU's figures take the place of the emulator's, whose patterns stay. It gives none for constants and
-// textures.
-static void adopt_measurements(const Survey *survey, MemoryAnalysis *memory) {
-  FOR_EACH (row, memory->accesses)
-    if (row->realm <= REALM_LOCAL) row->requests = 0;
-  FOR_EACH (measured, survey->measured) {
-    bool is_shown = false;
-    FOR_EACH (carveout, memory->carveouts) is_shown |= carveout->kernel == measured->kernel;
-    if (!is_shown) continue;
-    LineAccess *row = line_access_for(survey->arena, &memory->accesses, measured->kernel,
-                                      &(AccessUse){measured->location, measured->realm, measured->verb});
-    row->requests = measured->requests, row->transactions = measured->transactions,
-    row->ideal = measured->ideal;
-  }
-  size_t kept = 0;
-  FOR_EACH (row, memory->accesses)
-    if (row->requests) memory->accesses.items[kept++] = *row;
-  memory->accesses.count = kept, memory->source = COUNTS_MEASURED;
 }
 
 static int in_source_order(const void *left, const void *right) {
@@ -97,20 +105,22 @@ MemoryAnalysis *memory_analysis_of(const Census *census, const Study *only) {
   const Survey *survey = census->survey;
   MemoryAnalysis *memory = NEW(survey->arena, MemoryAnalysis);
   FOR_EACH (study, survey->studies) {
-    if (!is_counted(survey, study) ||
+    if (!study_is_counted(study) ||
         (only ? study->kernel != only->kernel : !census_is_in_focus(census, study)))
       continue;
-    FOR_EACH (use, study->uses) add_use(survey, study, use, memory);
+    add_rows(survey, study, memory);
     add_traffic(&memory->traffic, &study->traffic, (double)study->launches);
-    if (study->tally && study->tally->counted_blocks < study->launches * volume_of(study->launch->shape.grid))
-      memory->source = COUNTS_SAMPLED;
+    memory->source = MAX(memory->source, source_of(study));
     bool is_new = true;
     FOR_EACH (carveout, memory->carveouts) is_new &= carveout->kernel != study->kernel->name;
     if (is_new)
       LIST_PUSH(survey->arena, &memory->carveouts,
                 carveout_of(study->kernel->name, survey->program->target.capability, study->needs));
   }
-  if (survey->measured.count) adopt_measurements(survey, memory);
+  size_t kept = 0;
+  FOR_EACH (row, memory->accesses)
+    if (row->requests) memory->accesses.items[kept++] = *row;
+  memory->accesses.count = kept;
   if (memory->accesses.count)
     qsort(memory->accesses.items, memory->accesses.count, sizeof(LineAccess), in_source_order);
   return memory->carveouts.count ? memory : NULL;
@@ -133,6 +143,24 @@ static bool names_gpu(const Request *request) {
   return request->device && !str_is_in(request->device, "auto emulator");
 }
 
+static bool measure_studies(Census *census) {
+  enum { MOST_MEASURED = 8 }; // Each needs a new process.
+  const Subject *subject = &census->trial.subject;
+  size_t measured = 0;
+  FOR_EACH (study, census->survey->studies) {
+    if (!census_is_in_focus(census, study) || (study->tally && !names_gpu(subject->request)) ||
+        measured == MOST_MEASURED)
+      continue;
+    if (!census_measure(census, (size_t)(study->launch - subject->program.plan.execution.launches.items)))
+      return false;
+    if (!study->is_measured) return true;
+    measured++,
+        devices_expect_patching(
+            subject->gpu); // For the next, or for the next call, which is usually the same after an edit.
+  }
+  return true;
+}
+
 // `counters` stays NULL if the GPU refuses them.
 static bool use_gpu(Census *census, const Counters **counters) {
   Trial *trial = &census->trial;
@@ -142,11 +170,7 @@ static bool use_gpu(Census *census, const Counters **counters) {
     *counters = read;
   else if (!report_lack(task, trial->subject.report))
     return false;
-  if (!census_collect(census)) return false;
-  if (!*counters || !(names_gpu(trial->subject.request) || survey_lacks_counts(census->survey))) return true;
-  bool ok = census_measure(census);
-  devices_expect_patching(trial->subject.gpu); // The next call is usually the same, after an edit.
-  return ok;
+  return census_collect(census) && measure_studies(census);
 }
 
 static void apply_rules(Census *census, MemoryAnalysis *memory) {
@@ -162,7 +186,7 @@ static void apply_rules(Census *census, MemoryAnalysis *memory) {
   }
   FOR_EACH (study, survey->studies) {
     if (!census_is_in_focus(census, study)) continue;
-    if (!is_counted(survey, study)) {
+    if (!study_is_counted(study)) {
       report->incomplete = true;
       report_add(report,
                  (Finding){RULE_SAMPLED, SEVERITY_WARNING, study->launch_location,

@@ -101,7 +101,7 @@ static bool look_inside(Census *census, size_t launch, Profile *profile) {
     return false;
   trial_end(trial);
   return census_collect(census) &&
-         (study_of_launch(census->survey, launch)->tally || !profile->counters || census_measure(census));
+         (study_of_launch(census->survey, launch)->tally || census_measure(census, launch));
 }
 
 void profile_conclude(Census *census, const Study *study, const Ceilings *ceilings, Profile *profile) {
@@ -162,7 +162,7 @@ static bool measure(Census *census) {
                                               report->summary, time, profile->model.name);
   if (!subject->gpu) report_untimed(census);
   if (subject->gpu && !look_inside(census, launch, profile)) return false;
-  if (!study->tally && !profile->counters) return report->incomplete = true;
+  if (!study_is_counted(study) && !profile->counters) return report->incomplete = true;
   Ceilings ceilings = ceilings_of(subject, &profile->model);
   profile_conclude(census, study, &ceilings, profile);
   return true;

@@ -86,7 +86,8 @@ static void add_site(const Survey *survey, Study *study, const SiteTally *site) 
                             (AccessUse){location, site->realm, site->verb, variable.name, variable.type});
   double scale = study->scale;
   use->requests += scale * (double)site->requests, use->lanes += scale * (double)site->lanes;
-  use->transactions += scale * (double)site->transactions, use->ideal += scale * (double)site->ideal, use->fewest += scale * (double)site->fewest;
+  use->transactions += scale * (double)site->transactions, use->ideal += scale * (double)site->ideal,
+      use->fewest += scale * (double)site->fewest;
   use->cycles += scale * (double)site->cycles, use->used_bytes += scale * (double)site->used_bytes;
   if (site->traced)
     use->repeats += scale * (double)site->requests * (double)site->repeats / (double)site->traced;
@@ -170,21 +171,6 @@ void survey_take_tallies(Survey *survey, const RunEvidence *evidence) {
   }
 }
 
-bool survey_lacks_counts(const Survey *survey) {
-  FOR_EACH (study, survey->studies)
-    if (!study->tally) return true;
-  return false;
-}
-
-LineAccess *line_access_for(Arena *arena, LineAccesses *rows, const char *kernel, const AccessUse *use) {
-  FOR_EACH (row, *rows)
-    if (row->kernel == kernel && is_same_location(row->location, use->location) && row->realm == use->realm &&
-        row->verb == use->verb)
-      return row;
-  LIST_PUSH(arena, rows, {use->location, kernel, use->realm, use->verb});
-  return LIST_LAST(*rows);
-}
-
 // A function that a kernel calls is named $kernel$function, and lies inside the kernel's code.
 static const SassInstruction *instruction_at(const Survey *survey, const Study *study,
                                              const InstructionCount *count) {
@@ -238,33 +224,9 @@ static AccessUses measured_uses(const Survey *survey, const Study *study, Instru
   return measured.uses;
 }
 
-static void take_share(Survey *survey, Study *study, AccessUses uses, double share) {
-  FOR_EACH (use, uses) {
-    AccessUse own = *use;
-    own.requests *= share, own.lanes *= share, own.transactions *= share, own.fewest = own.ideal *= share,
-        own.cycles *= share, own.used_bytes *= share;
-    LIST_PUSH(survey->arena, &study->uses, own);
-  }
-  add_up_traffic(study);
-}
-
-void survey_take_measurements(Survey *survey, InstructionCounts counts) {
-  FOR_EACH (study, survey->studies) {
-    double all_blocks = 0;
-    bool is_first = true;
-    FOR_EACH (other, survey->studies) {
-      if (other->kernel != study->kernel) continue;
-      all_blocks += (double)other->launches * (double)volume_of(other->launch->shape.grid),
-          is_first &= other >= study;
-    }
-    AccessUses uses = measured_uses(survey, study, counts);
-    if (!study->tally)
-      take_share(survey, study, uses, (double)volume_of(study->launch->shape.grid) / all_blocks);
-    for (const AccessUse *use = uses.items; is_first && use && use < uses.items + uses.count; use++) {
-      LineAccess *row = line_access_for(survey->arena, &survey->measured, study->kernel->name, use);
-      row->requests += use->requests, row->transactions += use->transactions, row->ideal += use->ideal;
-    }
-  }
+void survey_take_measurements(const Survey *survey, Study *study, InstructionCounts counts) {
+  study->measured = measured_uses(survey, study, counts), study->is_measured = true;
+  if (!study->tally) study->uses = study->measured, add_up_traffic(study);
 }
 
 double study_cycles(const Study *study) {

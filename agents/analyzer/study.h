@@ -43,7 +43,9 @@ typedef struct {
 
   const Tally *tally;        // NULL unless the emulator finished one of its blocks.
   double scale, trace_scale; // From what was counted, and from what was traced.
-  AccessUses uses;
+  AccessUses uses;           // From the tally; without one, as measured.
+  AccessUses measured;
+  bool is_measured; // By a GPU.
   Traffic traffic;
   Work work;
   LIST(Work) line_work;
@@ -55,16 +57,16 @@ typedef struct {
   Scene scene;
   BuildCode code;
   Counting counting;
-  LIST(Study) studies;   // By group.
-  LineAccesses measured; // From a GPU, for all the launches.
+  LIST(Study) studies; // By group.
+
 } Survey;
 
 // Ready for the emulator to count.
 Survey *survey_begin(Arena *arena, const Program *program);
 void survey_take_tallies(Survey *survey, const RunEvidence *evidence);
-// They also stand in for the tallies that are missing.
-void survey_take_measurements(Survey *survey, InstructionCounts counts);
-bool survey_lacks_counts(const Survey *survey);
+void survey_take_measurements(const Survey *survey, Study *study, InstructionCounts counts);
+
+static inline bool study_is_counted(const Study *study) { return study->tally || study->is_measured; }
 
 static inline Study *study_of_launch(const Survey *survey, size_t launch) {
   return &survey->studies.items[survey->counting.groups.items[launch]];
@@ -73,8 +75,6 @@ static inline Study *study_of_launch(const Survey *survey, size_t launch) {
 // The kernel's own line, if the PTX does not say.
 Location study_locate(const Survey *survey, const Study *study, int ptx_line);
 static inline bool is_same_location(Location a, Location b) { return a.file == b.file && a.line == b.line; }
-// The row for that line and kind, which is added if it is new.
-LineAccess *line_access_for(Arena *arena, LineAccesses *rows, const char *kernel, const AccessUse *use);
 // What the launch needs of that buffer from DRAM.
 Traffic footage_traffic(const Study *study, const Footage *footage);
 // The sum of the uses' cycles in L1.

@@ -113,7 +113,8 @@ static void fold(Arena *arena, Finding *cause, const Finding *effect) {
   bool has_line = effect->location.file == cause->location.file && effect->rule != RULE_WRONG_RESULT &&
                   effect->rule != RULE_UNWRITTEN_OUTPUT;
   if (has_line) finding_add_line(arena, cause, effect->location);
-  for (size_t i = 0; has_line && i < effect->other_lines.count; i++) finding_add_line(arena, cause, (Location){effect->location.file, effect->other_lines.items[i]});
+  for (size_t i = 0; has_line && i < effect->other_lines.count; i++)
+    finding_add_line(arena, cause, (Location){effect->location.file, effect->other_lines.items[i]});
   finding_fold(arena, cause, effect, has_line ? str_printf(arena, " on line %d", effect->location.line) : "");
 }
 

@@ -71,7 +71,7 @@ static bool run_optimised(const Subject *subject, Outcome before, Report *report
 
 bool debugger_inspect(Task *task, const Request *request, Report *report, Subject *subject) {
   *subject = (Subject){task, request, report, .program.wants_debug_build = true, .stays_on_emulator = true};
-if (!subject_plan(subject)) return false;
+  if (!subject_plan(subject)) return false;
   if (!subject->program.build.ok) return true;
   Program unoptimised;
   bool has_both = program_unoptimised(task->arena, &subject->program, &unoptimised);

@@ -299,7 +299,8 @@ void report_merge(Report *report, size_t earlier_count, Finding finding) {
     return;
   }
   FOR_EACH (known, report->findings)
-    if (known->severity == SEVERITY_ERROR && finding.severity == SEVERITY_ERROR && known < report->findings.items + earlier_count && share_a_line(known, &finding))
+    if (known->severity == SEVERITY_ERROR && finding.severity == SEVERITY_ERROR &&
+        known < report->findings.items + earlier_count && share_a_line(known, &finding))
       return finding_fold(report->arena, known, &finding, "");
   report_add(report, finding);
 }

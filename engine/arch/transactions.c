@@ -36,7 +36,8 @@ static RequestCost local_cost(const WarpRequest *request) {
   RequestCost cost = cached_cost(&word);
   uint32_t words = howmany(request->bytes, BANK_BYTES);
   uint32_t ideal = (uint32_t)howmany(__builtin_popcount(request->lanes) * BANK_BYTES, SECTOR_BYTES);
-  return (RequestCost){cost.transactions * words, ideal * words, ideal * words, cost.cycles * words, cost.bytes * words, 1};
+  return (RequestCost){cost.transactions * words, ideal * words,      ideal * words,
+                       cost.cycles * words,       cost.bytes * words, 1};
 }
 
 static bool is_paired(const WarpRequest *request, unsigned distance) {
@@ -81,7 +82,8 @@ RequestCost request_cost(Realm realm, Sharing sharing, const WarpRequest *reques
   if (realm == REALM_SHARED) return banked_cost(request, sharing);
   if (realm == REALM_LOCAL) return local_cost(request);
   RequestCost cost = cached_cost(request);
-  if (realm == REALM_CONSTANT) cost.transactions = cost.cycles = cost.bytes / request->bytes, cost.fewest = cost.ideal = 1;
+  if (realm == REALM_CONSTANT)
+    cost.transactions = cost.cycles = cost.bytes / request->bytes, cost.fewest = cost.ideal = 1;
   return cost;
 }
 

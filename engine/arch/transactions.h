@@ -22,9 +22,9 @@ typedef struct {
 typedef struct {
   uint32_t transactions, ideal; // Sectors; in shared memory wavefronts, and in constant memory addresses.
   uint32_t fewest; // The ideal as Nsight Compute has it, for which idle lanes would have to be others too.
-  uint32_t cycles;              // Of the L1 cache, which takes a cache line or a wavefront in each.
-  uint32_t bytes;               // That the lanes use between them.
-  uint32_t queue;               // The most lanes that have one address.
+  uint32_t cycles; // Of the L1 cache, which takes a cache line or a wavefront in each.
+  uint32_t bytes;  // That the lanes use between them.
+  uint32_t queue;  // The most lanes that have one address.
 } RequestCost;
 
 RequestCost request_cost(Realm realm, Sharing sharing, const WarpRequest *request);

@@ -132,7 +132,8 @@ static SassInstruction decode(const uint8_t *bytes, int capability) {
   unsigned opcode = (bytes[0] | (unsigned)bytes[1] << 8) & OPCODE_BITS;
   if (opcode == 0x35 && capability >= 120) return (SassInstruction){"IADD", SASS_INTEGER};
   Movement movement = opcodes[opcode].movement;
-  return (SassInstruction){opcodes[opcode].mnemonic, opcodes[opcode].kind, movement == MOVES_OUT, opcode == 0x18c && (bytes[1] & 0xf) == 0xf,
+  return (SassInstruction){opcodes[opcode].mnemonic, opcodes[opcode].kind, movement == MOVES_OUT,
+                           opcode == 0x18c && (bytes[1] & 0xf) == 0xf,
                            movement ? sizes[bytes[SIZE_BYTE] >> 1 & 7] : 0};
 }
 

@@ -13,10 +13,12 @@
   X(OTHER, "other")                                                                                          \
   X(INTEGER, "integer")                                                                                      \
   X(FP16, "fp16")                                                                                            \
-  X(FP32, "fp32") X(FP64, "fp64") X(SPECIAL, "special") X(CONVERSION, "conversion") X(TENSOR, "tensor")      \
-      X(GLOBAL, "global") X(SHARED, "shared") X(LOCAL, "local") X(GENERIC, "generic")                        \
-          X(CONSTANT, "constant") X(TEXTURE, "texture") X(ATOMIC, "atomic") X(ASYNC_COPY, "cp.async")        \
-              X(TMA, "tma") X(WARP, "warp") X(BARRIER, "barrier") X(CONTROL, "control")
+  X(FP32, "fp32")                                                                                            \
+  X(FP64, "fp64")                                                                                            \
+  X(SPECIAL, "special") X(CONVERSION, "conversion") X(TENSOR, "tensor") X(GLOBAL, "global")                  \
+      X(SHARED, "shared") X(LOCAL, "local") X(GENERIC, "generic") X(CONSTANT, "constant")                    \
+          X(TEXTURE, "texture") X(ATOMIC, "atomic") X(ASYNC_COPY, "cp.async") X(TMA, "tma") X(WARP, "warp")  \
+              X(BARRIER, "barrier") X(CONTROL, "control")
 
 #define SASS_ENUMERATOR(name, words) SASS_##name,
 typedef enum { SASS_KINDS(SASS_ENUMERATOR) SASS_KIND_COUNT } SassKind;
@@ -25,7 +27,7 @@ typedef struct {
   const char *mnemonic; // Without modifiers; NULL if it is not known.
   SassKind kind;
   bool is_store;
- bool counts_lanes; // ATOMS.POPC.INC
+  bool counts_lanes;    // ATOMS.POPC.INC
   unsigned bytes;       // For each lane of a plain load or store; else 0.
   const char *function; // The symbol that `offset` counts from.
   uint32_t offset;

@@ -103,13 +103,21 @@ void devices_expect_patching(const Gpu *gpu) {
   workers_post(patcher_of(gpu), &gpu_patching_job, &gpu->index);
 }
 
-bool devices_count_instructions(Task *task, const Gpu *gpu, const Plan *plan, InstructionCounts *counts) {
-  task_step(task, "counting each instruction's requests");
-  Worker *worker = worker_acquire(task, patcher_of(gpu));
-  if (!worker) return false;
-  bool ok = worker_call(task, worker, &gpu_patching_job, &gpu->index, NULL) &&
-            worker_call(task, worker, &gpu_instructions_job,
-                        &(RunRequest){plan_without_checks(task->arena, plan)}, counts);
-  worker_release(task, worker);
+static bool run_again(Task *task, Device *device, const Plan *plan) {
+  RunEvidence evidence;
+  return device_run(task, device, (RunRequest){plan_without_checks(task->arena, plan)}, &evidence) &&
+         ((!evidence.fault.kind && evidence.part == PART_LAUNCHES) ||
+          FAIL_AS(task, FAILURE_CRASH, "the script faulted when it was run again, which suggests a race"));
+}
+
+bool devices_count_instructions(Task *task, const Gpu *gpu, const Plan *plan, size_t launch,
+                                InstructionCounts *counts) {
+  task_announce(task, "counting each instruction's requests");
+  Device patcher = {gpu, worker_acquire(task, patcher_of(gpu))};
+  if (!patcher.worker) return false;
+  bool ok = worker_call(task, patcher.worker, &gpu_patching_job, &gpu->index, NULL) &&
+            run_again(task, &patcher, plan) &&
+            worker_call(task, patcher.worker, &gpu_instructions_job, &(Focus){launch}, counts);
+  worker_release(task, patcher.worker);
   return ok;
 }

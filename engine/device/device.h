@@ -35,7 +35,8 @@ bool device_count(Task *task, Device *device, size_t launch, Counters *counters)
 bool device_sample_stalls(Task *task, Device *device, size_t launch, double launch_us, StallSamples *samples);
 bool device_read_metrics(Task *task, Device *device, size_t launch, Strings names, Readings *readings);
 
-// Runs the plan with its code patched to count each instruction's requests. That takes a new worker each
-// time, which the first of these starts ahead.
+// Runs the plan with one launch's code patched to count each instruction's requests. That takes a new worker
+// each time, which the first of these starts ahead.
 void devices_expect_patching(const Gpu *gpu);
-bool devices_count_instructions(Task *task, const Gpu *gpu, const Plan *plan, InstructionCounts *counts);
+bool devices_count_instructions(Task *task, const Gpu *gpu, const Plan *plan, size_t launch,
+                                InstructionCounts *counts);

@@ -8,7 +8,7 @@
 typedef struct {
   uint8_t bytes, local_bytes; // Of its widest load or store, outside local memory and in it; 0 for none.
   bool is_combined;           // An atomic that one lane makes for the whole warp.
- bool counts_lanes; // One that adds up the lanes of each address first.
+  bool counts_lanes;          // One that adds up the lanes of each address first.
 } PtxFate;
 
 typedef struct {

@@ -78,14 +78,14 @@ static bool read_counts(Task *task, InstructionCounts *counts) {
   return true;
 }
 
-// Only a module that is loaded afterwards gets patched.
-bool gpu_count_instructions(Task *task, InstructionCounts *counts) {
+// CUPTI 13.0 patches only the first function that is launched after this is enabled, be it one of the
+// driver's own for a copy, and only if the GPU is idle then.
+bool gpu_count_instructions(Task *task, size_t launch, InstructionCounts *counts) {
   Runner *runner = &session.runner;
-  return gpu_prepare_instruction_counts(task) &&
+  return gpu_prepare_instruction_counts(task) && runner_reset(task, runner) &&
+         runner_start_before(task, runner, launch) && runner_finish(task, runner) &&
          CUPTI(task, cuptiSassMetricsEnable,
                &PROFILER_PARAMETERS(CUpti_SassMetricsEnable_Params, .ctx = session.context,
                                     .enableLazyPatching = 1)) &&
-         instance_reload(task, &runner->instance) && runner_reset(task, runner) &&
-         runner_start_before(task, runner, runner->instance.execution.launches.count) &&
-         runner_finish(task, runner) && read_counts(task, counts);
+         runner_start(task, runner, launch) && runner_finish(task, runner) && read_counts(task, counts);
 }

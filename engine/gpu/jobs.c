@@ -72,11 +72,8 @@ static bool prepare_patching(Task *task, const void *request, void *reply) {
 
 static bool count_instructions(Task *task, const void *request, void *reply) {
   worker_retire();
-  RunEvidence evidence;
-  if (!run_plan(task, request, &evidence)) return false;
-  if (evidence.fault.kind || evidence.part != PART_LAUNCHES)
-    return FAIL_AS(task, FAILURE_CRASH, "the script faulted when it was run again, which suggests a race");
-  return session_enter(task, HAVE_GPU_ALONE) && leave(gpu_count_instructions(task, reply));
+  const Focus *focus = request;
+  return session_enter(task, HAVE_GPU_ALONE) && leave(gpu_count_instructions(task, focus->launch, reply));
 }
 
 static bool sample_stalls(Task *task, const void *request, void *reply) {
@@ -126,5 +123,6 @@ const Job gpu_stalls_job = {"stalls",      focus_codec,          stall_samples_c
 const Job gpu_metrics_job = {"metrics",     focus_codec,      readings_codec,
                              sizeof(Focus), sizeof(Readings), read_metrics};
 const Job gpu_patching_job = {"patching", index_codec, NULL, sizeof(int), 0, prepare_patching};
-const Job gpu_instructions_job = {"instructions",     run_request_codec,         instruction_counts_codec,
-                                  sizeof(RunRequest), sizeof(InstructionCounts), count_instructions};
+const Job gpu_instructions_job = {
+    "instructions",    focus_codec, instruction_counts_codec, sizeof(Focus), sizeof(InstructionCounts),
+    count_instructions};

@@ -33,5 +33,5 @@ extern const Job gpu_counters_job;       // Focus to Counters.
 extern const Job gpu_metrics_job;        // Focus to Readings.
 extern const Job
     gpu_patching_job; // The GPU's index to nothing. It opens the GPU, and readies it for the next.
-extern const Job gpu_instructions_job; // RunRequest to InstructionCounts. It is its worker's last job.
+extern const Job gpu_instructions_job; // Focus to InstructionCounts. It is its worker's last job.
 extern const Job gpu_stalls_job;       // Focus to StallSamples.

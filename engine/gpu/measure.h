@@ -8,7 +8,7 @@ bool gpu_time(Task *task, Timing *timing);
 bool gpu_count(Task *task, size_t launch, Counters *counters);
 bool gpu_read_metrics(Task *task, size_t launch, Strings names, Readings *readings);
 // It works once in a process, and spoils its other measurements.
-bool gpu_count_instructions(Task *task, InstructionCounts *counts);
+bool gpu_count_instructions(Task *task, size_t launch, InstructionCounts *counts);
 // Does the slow part of that ahead.
 bool gpu_prepare_instruction_counts(Task *task);
 // Starts CUPTI's profiler too.

@@ -26,7 +26,15 @@ if sys.argv[1] == "--run":
     sys.exit()
 
 run(
-    *("ncu", "--target-processes", "all", "--clock-control", "none", "--kernel-name", "regex:^(?!cuda_mcp_|script_)"),
+    *(
+        "ncu",
+        "--target-processes",
+        "all",
+        "--clock-control",
+        "none",
+        "--kernel-name",
+        "regex:^(?!cuda_mcp_|script_)",
+    ),
     *(
         "--metrics",
         ",".join([*METRICS.values(), "memory_l2_theoretical_sectors_global_ideal", "inst_executed"]),

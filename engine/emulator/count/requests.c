@@ -44,7 +44,7 @@ static void apply_fate(CountedSite *site, const Counting *counting, const char *
   if ((size_t)tally->ptx_line >= counting->fates.count) return;
   PtxFate fate = counting->fates.items[tally->ptx_line];
   site->is_combined = fate.is_combined;
- if (fate.counts_lanes) tally->sharing = SHARING_WORDS;
+  if (fate.counts_lanes) tally->sharing = SHARING_WORDS;
   if (!word_is_in(opcode, strcspn(opcode, "."), "ld st") || tally->realm == REALM_CONSTANT) return;
   uint32_t issued = tally->realm == REALM_LOCAL ? MAX(fate.local_bytes, fate.bytes) : fate.bytes;
   site->is_dropped = !issued, tally->bytes = MAX(tally->bytes, issued);
@@ -166,8 +166,8 @@ static void note_request(Warp *warp, CountedSite *site, WarpRequest *request) {
     request->offsets[lane] &= -(uint64_t)tally->bytes;
   RequestCost cost = note_shape(warp->counter, site, request);
   tally->requests++, tally->lanes += (uint64_t)__builtin_popcount(request->lanes);
-  tally->transactions += cost.transactions, tally->ideal += cost.ideal, tally->fewest += cost.fewest, tally->cycles += cost.cycles,
-      tally->used_bytes += cost.bytes;
+  tally->transactions += cost.transactions, tally->ideal += cost.ideal, tally->fewest += cost.fewest,
+      tally->cycles += cost.cycles, tally->used_bytes += cost.bytes;
   if (site->footage) trace_request(warp->counter, warp, site, request, cost);
 }
 
