@@ -160,11 +160,11 @@ static bool measure(Census *census) {
   report->summary = subject->gpu ? str_printf(report->arena, "%s; %s", report->summary, time)
                                  : str_printf(report->arena, "%s; by estimate at least %s on one %s",
                                               report->summary, time, profile->model.name);
-  if (!subject->gpu) report_untimed(census);
   if (subject->gpu && !look_inside(census, launch, profile)) return false;
   if (!study_is_counted(study) && !profile->counters) return report->incomplete = true;
   Ceilings ceilings = ceilings_of(subject, &profile->model);
   profile_conclude(census, study, &ceilings, profile);
+  if (!subject->gpu) report_untimed(census);
   return true;
 }
 

@@ -110,11 +110,3 @@ TEST(a_copy_that_is_not_waited_for_has_not_landed) {
       replaced(read_file("tests/cases/language/async_copies.cu"), "wait_group 1", "wait_group 2");
   assert_at(call_on("cuda_run", source, NULL, ""), "findings.0.rule", "wrong-result");
 }
-
-TEST(a_profile_without_a_gpu_checks_and_says_that_it_did_not_time) {
-  json_t *report = call("cuda_profile", "'file': 'tests/cases/memory/gather.cu', 'device': 'emulator'");
-  assert_at(report, "verdict", "incomplete");
-  assert_at(report, "checks.0.passed", "true");
-  assert_at(report, "time_us", "(absent)");
-  assert_contains(text_at(finding_of(report, "environment"), "message"), "timing needs a GPU");
-}

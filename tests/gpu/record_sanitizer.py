@@ -24,6 +24,12 @@ WRAPPER = f"""#!/bin/sh
 """
 
 
+def shorten(log):
+    """Keeps three errors and the summary, with paths from the repository's root."""
+    errors = log.read_text().replace(f"{ROOT}/", "").split("========= \n")
+    log.write_text("========= \n".join(errors if len(errors) <= 5 else errors[:3] + errors[-1:]))
+
+
 def record(source):
     stem = folder / source.stem
     with open(f"{stem}.report", "w") as report:
@@ -34,6 +40,8 @@ def record(source):
             cwd=ROOT,
             env={**os.environ, "CUDA_MCP_SANITIZER": str(wrapper), "RECORD": str(stem)},
         )
+    for log in folder.glob(f"{source.stem}.*.log"):
+        shorten(log)
 
 
 folder = Path(sys.argv[1]).resolve()

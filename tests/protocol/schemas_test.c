@@ -28,6 +28,10 @@ TEST(real_reports_match_the_schema) {
       call_on("cuda_run", source, "float y[4]; k<<<1, 4096>>>(y);", ""),
       call("cuda_debug", "'file': 'tests/cases/bugs/transpose.cu'"),
       call_on("cuda_profile", source, replaced(launch, "= i", "= 1"), "'detail': 'full'"),
+      call("cuda_profile", "'file': 'tests/cases/slow/bank_conflicts.cu'"),
+      call("cuda_analyze_memory", "'file': 'tests/cases/slow/swapped_axes.cu'"),
+      call("cuda_analyze", "'file': 'tests/cases/memory/wmma_unpadded.cu', 'target': 'B200', 'block': 32"),
+      call_on("cuda_analyze", source, NULL, "'shared_bytes': 300000, 'grid': 5"),
   };
   json_t *all = json("[]");
   for (size_t i = 0; i < COUNT_OF(reports); i++) json_array_append(all, reports[i]);
@@ -37,6 +41,7 @@ TEST(real_reports_match_the_schema) {
 static const Location somewhere = {.file = "a.cu", .line = 3};
 
 static const Profile *whole_profile(const Kernel *kernel) {
+  static const Roofline roofline = {1e9, 1e8, 3e12, 6e13, "FP32", 0.5, true};
   Profile *profile = NEW(test_arena, Profile);
   *profile = (Profile){.time = {2, 1, 3},
                        .runs = 9,
@@ -47,7 +52,11 @@ static const Profile *whole_profile(const Kernel *kernel) {
                        .occupancy = {.blocks = 2, .fraction = 0.5},
                        .counters = NEW(test_arena, Counters),
                        .bottleneck = BOTTLENECK_SYNCHRONIZATION,
-                       .bottleneck_reason = "warps wait at barriers"};
+                       .bottleneck_reason = "warps wait at barriers",
+                       .roofline = &roofline,
+                       .metrics = str_split(test_arena, "sm__cycles_elapsed.max", ' ')};
+  LIST_PUSH(test_arena, &profile->readings, 1000);
+  LIST_PUSH(test_arena, &profile->launches, {"k", profile->shape, 2});
   LIST_PUSH(test_arena, &profile->kernels, {"k", 1, 2});
   LIST_PUSH(test_arena, &profile->lines, {somewhere, "__syncthreads();", 1});
   LIST_PUSH(test_arena, &profile->lines.items->reasons, {"barrier", 1});
@@ -74,6 +83,8 @@ static const Environment *whole_environment(void) {
 static json_t *whole_report(void) {
   Kernels kernels = {0};
   LIST_PUSH(test_arena, &kernels, {.name = "k", .signature = "k()", .location = somewhere});
+  MemoryAnalysis memory = {COUNTS_MEASURED, .counters = NEW(test_arena, Counters)};
+  Review review = {.model.name = "H100"};
   Report report = {.arena = test_arena,
                    .ran_on = "gpu",
                    .device = "GPU 0",
@@ -86,10 +97,16 @@ static json_t *whole_report(void) {
                    .printed = "\xff",
                    .printed_bytes = 1,
                    .profile = whole_profile(kernels.items),
+                   .memory = &memory,
+                   .review = &review,
                    .environment = whole_environment()};
   for (Rule rule = 0; rule < RULE_COUNT; rule++)
-    report_add(&report,
-               (Finding){.rule = rule, .location = somewhere, .message = "seen", .fix = "mend", .gain = 2});
+    report_add(&report, (Finding){.rule = rule,
+                                  .location = somewhere,
+                                  .message = "seen",
+                                  .fix = "mend",
+                                  .gain = 2,
+                                  .proof = "the time"});
   LIST_PUSH(test_arena, &report.targets, {"sm_90", true, kernels});
   report.listing = &(Listing){"ptx", "k", "ret;", 1};
   report.output = "k.ptx";
@@ -109,7 +126,8 @@ TEST(the_schema_has_the_fields_of_a_whole_report_and_no_others) {
   json_t *fields =
       at(keep(json_load_file("schemas/report.json", JSON_REJECT_DUPLICATES, NULL)), "properties");
   const char *name;
-  json_object_foreach(fields, name, rule) require(at(report, name), "no report has `%s`", name);
+  json_object_foreach(fields, name, rule) // A GPU's report has times in place of the estimate.
+      require(at(report, name) || str_equal(name, "estimate"), "no report has `%s`", name);
 }
 
 TEST(the_schema_refuses_a_wrong_report) {

@@ -80,6 +80,27 @@ TEST(sanitizer_folds_into_the_emulators_finding) {
   assert_lacks(dump(report), "memcheck");
 }
 
+// What compute-sanitizer printed on an H100; see tests/gpu/record_sanitizer.py.
+static const struct {
+  const char *name, *tool;
+} recordings[] = {{"block_sum", "racecheck"},    {"causal_scores", "synccheck"}, {"column_sums", "initcheck"},
+                  {"curvature", "memcheck"},     {"gemv", "memcheck"},           {"pack_values", "memcheck"},
+                  {"reverse_runs", "racecheck"}, {"running_median", "memcheck"}, {"transpose", "racecheck"}};
+
+TEST_TABLE(a_real_log_confirms_the_emulator, recordings) {
+  const char *file = FORMAT("tests/cases/bugs/%s.cu", row->name);
+  Text log = {test_arena};
+  Strings lines =
+      str_split(test_arena, read_file(FORMAT("tests/cases/sanitized/%s.%s.log", row->name, row->tool)), '\n');
+  FOR_EACH (line, lines)
+    text_printf(&log, "%s\n", strstr(*line, file) ? replaced(*line, file, "source.cu") : *line);
+  json_t *report = call_with_mock(mock_setup(row->name, row->tool, log.data, ""), "cuda_debug",
+                                  keep(json_pack("{ss sb}", "source", read_file(file), "sanitize", true)));
+  assert_at(report, "verdict", "fail");
+  assert_contains(text_at(report, "findings.0.message"), "; compute-sanitizer saw it too");
+  assert_lacks(dump(report), row->tool);
+}
+
 static pid_t hanging_tool(const char *folder) {
   const char *path = scratch_file(FORMAT("%s/memcheck.pid", folder), NULL);
   for (Task *patience = new_task(); !file_is_regular(path);)
