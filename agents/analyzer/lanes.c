@@ -1,11 +1,13 @@
 #include "agents/analyzer/lanes.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 static const Shape *telling_shape(const SiteTally *site) {
   const Shape *best = site->shapes.items;
+  assert(best);
   FOR_EACH (shape, site->shapes) {
     uint64_t waste = shape->count * (shape->cost.transactions - shape->cost.ideal),
              most = best->count * (best->cost.transactions - best->cost.ideal);

@@ -313,6 +313,7 @@ static bool repeated_accesses(const Inquiry *inquiry) {
   if (!study_repeats_itself(study)) return false;
   Finding finding = {RULE_DATA_REUSE, .proof = "this line's requests, in cuda_analyze_memory"};
   Heaviest found = heaviest(inquiry, repeats_of, &finding);
+  if (!found.use) return false;
   double before = global_requests(study), after = restricted ? global_requests(restricted) : before;
   const char *repeats =
       str_printf(arena, "%.0f%% of the %s are to an address that the same thread has %s before",

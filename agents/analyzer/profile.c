@@ -7,6 +7,8 @@
 #include "agents/analyzer/rules.h"
 #include "agents/analyzer/stalls.h"
 
+#include <assert.h>
+
 // Counters and stalls take about this many runs each.
 enum { RUNS_FOR_COUNTERS = 7, RUNS_FOR_STALLS = 2 };
 
@@ -149,6 +151,7 @@ static bool measure(Census *census) {
   *profile = (Profile){.model = subject_model(subject),
                        .source = arena_copy(report->arena, &subject->program.source, sizeof(Source))};
   if (!census_check_focus(census) || !time_launches(census, profile)) return false;
+  assert(profile->launches.count);
   size_t launch = choose_launch(census, profile);
   const Study *study = study_of_launch(census->survey, launch);
   profile->kernel = study->kernel, profile->shape = study->launch->shape,

@@ -40,7 +40,8 @@ static const char *periodic_text(Arena *arena, Runs runs, uint64_t count, const 
       if (isset(bits, at)) setbit(residues, at % period), wrong++;
     for (uint64_t at = 0; at < count; at++) places += is_in_period(at, period, residues);
     Runs parts = runs_of(arena, residues, period);
-    if (parts.count > 2 || places == count || 4 * wrong < 3 * places || count < (FEWEST_REPEATS - 1) * period)
+    if (!parts.count || parts.count > 2 || places == count || 4 * wrong < 3 * places ||
+        count < (FEWEST_REPEATS - 1) * period)
       continue;
     return str_printf(arena, "%s%s%s modulo %" PRIu64, run_text(arena, *parts.items),
                       parts.count > 1 ? " or " : "", parts.count > 1 ? run_text(arena, parts.items[1]) : "",

@@ -9,17 +9,14 @@
 #include "engine/compiler/ptx_lines.h"
 
 // X(name, in words)
-#define SASS_KINDS(X)                                                                                        \
-  X(OTHER, "other")                                                                                          \
-  X(INTEGER, "integer")                                                                                      \
-  X(FP16, "fp16")                                                                                            \
-  X(FP32, "fp32")                                                                                            \
-  X(FP64, "fp64")                                                                                            \
-  X(SPECIAL, "special")                                                                                      \
-  X(CONVERSION, "conversion")                                                                                \
-  X(TENSOR, "tensor") X(GLOBAL, "global") X(SHARED, "shared") X(LOCAL, "local") X(GENERIC, "generic")        \
-      X(CONSTANT, "constant") X(TEXTURE, "texture") X(ATOMIC, "atomic") X(ASYNC_COPY, "cp.async")            \
-          X(TMA, "tma") X(WARP, "warp") X(BARRIER, "barrier") X(CONTROL, "control")
+// clang-format off
+#define SASS_KINDS(X) \
+  X(OTHER, "other") X(INTEGER, "integer") X(FP16, "fp16") X(FP32, "fp32") X(FP64, "fp64") \
+  X(SPECIAL, "special") X(CONVERSION, "conversion") X(TENSOR, "tensor") X(GLOBAL, "global") \
+  X(SHARED, "shared") X(LOCAL, "local") X(GENERIC, "generic") X(CONSTANT, "constant") X(TEXTURE, "texture") \
+  X(ATOMIC, "atomic") X(ASYNC_COPY, "cp.async") X(TMA, "tma") X(WARP, "warp") X(BARRIER, "barrier") \
+  X(CONTROL, "control")
+// clang-format on
 
 #define SASS_ENUMERATOR(name, words) SASS_##name,
 typedef enum { SASS_KINDS(SASS_ENUMERATOR) SASS_KIND_COUNT } SassKind;

@@ -4,6 +4,7 @@
 #include "engine/emulator/threads.h"
 #include "kernels/engine/checks.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 enum { ITEMS_FOR_A_THREAD = 1 << 16 };
@@ -119,6 +120,7 @@ static void adopt(AdoptArguments in) {
   const Allocation *got = memory_near(in.got);
   move_to_host(&in.values);
   in.got = on_host(in.got), in.poison = on_host(in.poison);
+  assert(!in.values.count || (in.got && in.values.wanted && in.values.lanes));
   for (Bits i = 0; i < in.values.count; i++) {
     ValuePlace place = place_of(&in.values, i);
     if (!memory_is_unknown(got, place.offset, format_bytes(place.format))) adopt_value(&in, i, place);

@@ -1,4 +1,4 @@
-"""cuda_debug beside Oclgrind, and its memory. With `--gpu`, from an edit to a verdict beside compute-sanitizer."""
+"""cuda_debug beside Oclgrind, and its memory. With `--gpu`, beside compute-sanitizer."""
 
 import itertools
 import re

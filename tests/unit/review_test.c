@@ -45,7 +45,7 @@ TEST(what_is_given_up_for_one_more_block_is_just_enough) {
   assert_at(report, "occupancy.limit", "registers");
   assert_int_equal(
       number_at(report, "reviews.0.registers_for_one_more_block"), // In steps of 8, for 256 threads.
-      (int)(65536 / 256 / (number_at(report, "occupancy.blocks_per_sm") + 1)) / 8 * 8);
+      256 / ((int)number_at(report, "occupancy.blocks_per_sm") + 1) / 8 * 8);
 }
 
 TEST(waves_are_counted_on_the_product) {

@@ -7,8 +7,8 @@
 
 typedef struct Launch Launch;
 
-void counter_begin(const Counting *counting);
-Tallies counter_end(Arena *arena);
+void counter_begin(const Counting *wanted);
+Tallies counter_end(Arena *into);
 
 // NULL unless counting has begun.
 GroupCounter *counter_start_launch(const Launch *launch, const Call *call);

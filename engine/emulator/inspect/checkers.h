@@ -27,9 +27,9 @@ void values_give(Inspector *inspector, const Warp *warp, const Access *access, M
 // An unset value has come to matter.
 void values_sink(Inspector *inspector, const Warp *warp, unsigned lane, Spot *spot, Shadow shadow, Sink sink);
 bool values_cancel(void *inspector, const Op *op);
-Shadow values_use_unset(void *inspector, const Warp *warp, const Op *op, unsigned lane);
-Shadow values_read_absent(void *inspector, const Warp *warp, const Op *op, unsigned lane, unsigned from);
-Shadow values_not_finite(void *inspector, const Warp *warp, const Op *op, unsigned lane, bool is_nan,
+Shadow values_use_unset(void *state, const Warp *warp, const Op *op, unsigned lane);
+Shadow values_read_absent(void *state, const Warp *warp, const Op *op, unsigned lane, unsigned from);
+Shadow values_not_finite(void *state, const Warp *warp, const Op *op, unsigned lane, bool is_nan,
                          Shadow before);
 
 // ---- branches.c
@@ -42,5 +42,5 @@ bool branches_lead_past(Inspector *inspector, const Spot *first, const Spot *sec
 
 void meetings_check_collective(Inspector *inspector, const Warp *warp, const Op *op);
 void meetings_stall(void *inspector, const Warp *warp, const Op *op);
-void meetings_arrive(void *inspector, const Warp *warp, uint32_t threads);
-void meetings_release(void *inspector, const Block *block, int barrier);
+void meetings_arrive(void *state, const Warp *warp, uint32_t threads);
+void meetings_release(void *state, const Block *block, int number);

@@ -18,7 +18,7 @@ void order_start_block(Inspector *inspector, const Block *block);
 // The lanes are at a collective together.
 void order_meet(Inspector *inspector, const Warp *warp, Mask lanes, Meeting meeting);
 void order_arrive(Inspector *inspector, const Warp *warp);
-void order_release(Inspector *inspector, const Block *block, int barrier);
+void order_release(Inspector *inspector, const Block *block, int number);
 void order_fence(Inspector *inspector, const Warp *warp, Mask lanes, AccessForm form);
 // For one lane's atomic or volatile access: it hears what was published there, and publishes what it has
 // released.
