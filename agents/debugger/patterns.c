@@ -1,7 +1,8 @@
 #include "agents/debugger/patterns.h"
 
+#include "engine/base/bits.h"
+
 #include <inttypes.h>
-#include <sys/param.h>
 
 typedef struct {
   uint64_t first, end;
@@ -25,7 +26,7 @@ static const char *run_text(Arena *arena, Run run) {
                                   : str_printf(arena, "%" PRIu64 " to %" PRIu64, run.first, run.end - 1);
 }
 
-static void add_bit(uint8_t *bits, uint64_t index) { bits[index / 8] |= (uint8_t)(1U << index % 8); }
+
 
 static bool is_in_period(uint64_t index, uint64_t period, const uint8_t *residues) {
   return isset(residues, index % period);
@@ -39,7 +40,7 @@ static const char *periodic_text(Arena *arena, Runs runs, uint64_t count, const 
     uint64_t period = runs.items[i + 1].first - runs.items[1].first, wrong = 0, places = 0;
     uint8_t *residues = arena_alloc(arena, period / 8 + 1);
     for (uint64_t at = 0; at < count; at++)
-      if (isset(bits, at)) add_bit(residues, at % period), wrong++;
+      if (isset(bits, at)) bit_set(residues, at % period), wrong++;
     for (uint64_t at = 0; at < count; at++) places += is_in_period(at, period, residues);
     Runs parts = runs_of(arena, residues, period);
     if (!parts.count || parts.count > 2 || places == count || 4 * wrong < 3 * places ||
@@ -85,7 +86,7 @@ static Slices slices_of(Arena *arena, const BufferShape *shape, const uint8_t *e
     slices.whole[dimension] = memset(arena_alloc(arena, bytes), 0xff, bytes);
     for (uint64_t i = 0; i < shape->count; i++) {
       uint64_t index = index_in(shape, i, dimension);
-      if (isset(elements, i)) add_bit(slices.any[dimension], index);
+      if (isset(elements, i)) bit_set(slices.any[dimension], index);
       if (!isset(elements, i)) slices.whole[dimension][index / 8] &= (uint8_t) ~(1U << index % 8);
     }
   }

@@ -1,5 +1,6 @@
 #include "engine/emulator/inspect/outputs.h"
 
+#include "engine/base/bits.h"
 #include "engine/emulator/checks.h"
 #include "engine/emulator/inspect/reports.h"
 #include "engine/emulator/inspect/watches.h"
@@ -60,7 +61,7 @@ void outputs_blame(Inspector *inspector, Arena *arena, const CompareArguments *v
     if (!memory_is_unknown(allocation, place.offset, format_bytes(place.format)))
       compare_value(&in, i, place, &one);
     if (!one.wrong) continue;
-    setbit(elements, i / in.values.lane_count);
+    bit_set(elements, i / in.values.lane_count);
     blame->unwritten += !last_write(watch, place.offset).when;
     if (!blame->writer.ptx_line)
       blame->writer = writer_of(inspector, watch, place.offset), blame->written_index = i;
