@@ -7,6 +7,7 @@ Subject *baseline_subject(const Subject *candidate) {
   Request *request = arena_copy(arena, candidate->request, sizeof *request);
   request->file = request->baseline;
   request->source = request->launch = request->kernel = request->baseline = NULL;
+  if (request->original) *request = *request->original;
   Subject baseline = {candidate->task, request, arena_copy(arena, &(Report){arena}, sizeof(Report)),
                       .is_baseline = true};
   return arena_copy(arena, &baseline, sizeof baseline);
@@ -33,7 +34,8 @@ bool baseline_accept(const Subject *candidate) {
                                                             finding->location.line)
                                                : "";
     return FAIL(candidate->task, "the baseline %s is itself at fault, so mend it first; %s%s: %s",
-                candidate->request->baseline, rule_name(finding->rule), place, finding->message);
+                candidate->baseline->program.source.files.items->label, rule_name(finding->rule), place,
+                finding->message);
   }
   candidate->report->incomplete |= own->incomplete;
   FOR_EACH (finding, own->findings) {

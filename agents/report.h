@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agents/analyzer/figures.h"
+#include "agents/optimizer/figures.h"
 #include "engine/compiler/nvrtc.h"
 #include "engine/gpu/inventory.h"
 
@@ -57,7 +58,11 @@ typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
   X(SLOW_DIVISION, "slow-division", "arithmetic")                                                            \
   X(BARRIER_STALLS, "barrier-stalls", "roofline")                                                            \
   X(AT_ROOF, "at-roof", "roofline")                                                                          \
-  X(TARGET_FIT, "target-fit", "targets")
+  X(TARGET_FIT, "target-fit", "targets")                                                                     \
+  X(CHANGED_INPUT, "changed-input", "timing")                                                                \
+  X(LESS_ACCURATE, "less-accurate", "timing")                                                                \
+  X(NOISY_GPU, "noisy-gpu", "timing")                                                                        \
+  X(SEARCH, "search", "timing")
 
 #define RULE_ENUMERATOR(name, text, note) RULE_##name,
 typedef enum { RULES(RULE_ENUMERATOR) RULE_COUNT } Rule;
@@ -148,6 +153,9 @@ struct Report {
   const MemoryAnalysis *memory;
   const Profile *profile;
   const Review *review;
+  const Benchmark *benchmark;
+  const Tuning *tuning;
+  const Optimization *optimization;
   const Environment *environment;
 };
 

@@ -25,8 +25,8 @@ static bool load_source(Subject *subject) {
                                     : "send `file`, the path of a .cu or .ptx file, or `source`, its text");
   Flags flags;
   return flags_parse(task, request->flags, request->workspace, &flags) &&
-         source_load(task, request->workspace, request->file, request->source, flags,
-                     &subject->program.source);
+         source_load(task, request->workspace, request->file,
+                     request->edited ? request->edited : request->source, flags, &subject->program.source);
 }
 
 static bool load_script(Subject *subject) {
@@ -72,9 +72,9 @@ static bool apply_settings(Subject *subject) {
       continue;
     const char *nearest = str_nearest(setting->name, names);
     return FAIL(subject->task,
-                "`set` names `%s`, which is not a scalar of the script, or a macro or file-level constant of "
+                "`%s` names `%s`, which is not a scalar of the script, or a macro or file-level constant of "
                 "the source; %s",
-                setting->name,
+                subject->request->space.count ? "set` or `space" : "set", setting->name,
                 nearest ? str_printf(arena, "did you mean `%s`?", nearest)
                         : str_printf(arena, "those are: %.600s",
                                      names.count ? str_join(arena, names, ", ") : "none"));
@@ -290,8 +290,13 @@ static bool plan_against_baseline(Subject *subject) {
 
 bool subject_plan(Subject *subject) {
   if (!subject_load(subject)) return false;
-  if (subject->request->baseline) return plan_against_baseline(subject);
+  if (subject->request->baseline || subject->request->original) return plan_against_baseline(subject);
   return subject->program.has_script ? plan(subject) : offer_draft(subject);
+}
+
+bool subject_check_request(Subject *subject) {
+  return subject_load(subject) && (subject->program.has_script || offer_draft(subject)) &&
+         apply_settings(subject) && choose_target(subject, true);
 }
 
 bool report_interruption(Task *task, Report *report) {

@@ -30,6 +30,10 @@ bool subject_compile(Subject *subject);
 // Also makes the plan, and has the GPU start meanwhile.
 bool subject_plan(Subject *subject);
 
+// Refuses what subject_plan would without compiling: a missing script, an unknown name in `set`, a bad
+// device.
+bool subject_check_request(Subject *subject);
+
 // Turns a crash, a time-out or a lack in the machine into a finding. False for any other failure.
 bool report_interruption(Task *task, Report *report);
 

@@ -2,7 +2,7 @@
 
 #include "agents/subject.h"
 
-static const char *settings_text(Arena *arena, Settings settings) {
+const char *settings_text(Arena *arena, Settings settings) {
   Text text = {arena};
   FOR_EACH (setting, settings) text_item(&text, ", ", "%s=%s", setting->name, setting->value);
   return text.size ? text.data : "no change";
@@ -89,11 +89,12 @@ static void fold(Report *report) {
   report->summary = summary.data;
 }
 
-bool sweep_run(Task *task, const Request *request, Report *report, Work *work) {
+bool sweep_run(Task *task, const Request *request, Report *report, ToolWork *work) {
   task->steps *= (int)request->sweep.count;
   FOR_EACH (settings, request->sweep) {
     Request one = *request;
     one.set = settings_overlay(task->arena, request->set, *settings);
+    one.sweep.items = settings, one.sweep.count -= report->sweep.count;
     Report *own = arena_copy(task->arena, &(Report){report->arena, report->agent}, sizeof *own);
     SweepPoint point = {settings_text(task->arena, *settings), own};
     if (task_seconds_left(task) <= 0) {

@@ -89,9 +89,9 @@ static bool run_plan(Trial *trial, Excerpts excerpts) {
   Subject *subject = &trial->subject;
   Task *task = subject->task;
   double deadline_s = task->deadline_s;
-  if (subject->gpu) task->deadline_s -= debugger_explaining_s(task);
+  if (subject->gpu && !trial->is_one_of_many) task->deadline_s -= debugger_explaining_s(task);
   RunRequest request = {subject->program.plan, excerpts, .inspection = trial->inspection};
-  if (!subject->gpu) request.counting = trial->counting;
+  if (!subject->gpu) request.counting = trial->counting, request.budget = trial->budget;
   bool ok = device_run(task, &trial->device, request, &trial->evidence);
   task->deadline_s = deadline_s;
   return ok;
@@ -123,7 +123,7 @@ static bool run_on_device(Trial *trial, Excerpts excerpts) {
 static bool turn_to_emulator(Trial *trial) {
   Subject *subject = &trial->subject;
   const char *device = subject->request->device;
-  if (!subject->gpu || subject->task->failure.kind != FAILURE_ENVIRONMENT ||
+  if (!subject->gpu || trial->is_one_of_many || subject->task->failure.kind != FAILURE_ENVIRONMENT ||
       (device && !str_equal(device, "auto")))
     return false;
   trial_end(trial);
@@ -147,7 +147,7 @@ bool trial_run(Trial *trial, Excerpts excerpts) {
   if (can_launch && !run_on_device(trial, excerpts) &&
       !(turn_to_emulator(trial) && run_on_device(trial, excerpts)))
     return false;
-  if (subject->gpu && !subject->is_baseline &&
+  if (subject->gpu && !subject->is_baseline && !trial->is_one_of_many &&
       !debugger_explain_faults(subject->task, subject->request, report))
     return false;
   trial_summarise(report);

@@ -7,6 +7,8 @@ typedef struct {
   Subject subject;
   Inspection inspection; // Empty, unless the emulator's checkers are wanted.
   Counting counting;     // The same for its counters.
+  uint64_t budget;       // On the emulator; 0 for the usual one.
+  bool is_one_of_many; // Then the emulator is not asked about a GPU's faults, nor does it take a GPU's place.
   Device device;
   bool device_is_open;
   bool ran_to_end; // Every launch finished, though the results may be wrong.

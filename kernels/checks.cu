@@ -1,4 +1,4 @@
-// The kernels with which the engine checks results and cools the cache.
+// The kernels with which the engine checks results, cools the cache and marks timed runs.
 #include "kernels/engine/checks.h"
 
 #define EACH_INDEX(i, first, end)                                                                            \
@@ -27,6 +27,7 @@ extern "C" __global__ void cuda_mcp_compare(CompareArguments in) {
   raise_to(&all->first_wrong_inverted, mine.first_wrong_inverted);
   raise_to(&all->last_wrong, mine.last_wrong);
   raise_to(&all->largest_error, mine.largest_error);
+  raise_to(&all->largest_strain, mine.largest_strain);
 }
 
 extern "C" __global__ void cuda_mcp_adopt(AdoptArguments in) {
@@ -63,7 +64,7 @@ extern "C" __global__ void cuda_mcp_differ(DifferArguments in) {
   raise_to(&all->last, mine.last);
 }
 
-// Fills L2 by reading zeros. Writing would leave dirty lines, whose write-back the next kernel would pay for.
+// Fills L2 by reading. Writing would leave dirty lines, whose write-back the next kernel would pay for.
 extern "C" __global__ void cuda_mcp_flush(FlushArguments in) {
   uint4 *data = (uint4 *)in.data;
   unsigned seen = 0;
@@ -71,5 +72,13 @@ extern "C" __global__ void cuda_mcp_flush(FlushArguments in) {
     uint4 value = __ldcg(data + i);
     seen |= value.x | value.y | value.z | value.w;
   }
-  if (seen) data->x = 0;
+  if (seen == 0x9e3779b9) *(unsigned *)in.sink = seen;
+}
+
+// Each step waits for the last, so that the time follows the clock alone.
+extern "C" __global__ void cuda_mcp_mark(MarkArguments in) {
+  float value = threadIdx.x;
+#pragma unroll 64
+  for (unsigned step = 0; step < (unsigned)in.steps; step++) value = value * value - 0.5f;
+  if (value == 2) *(float *)in.sink = value;
 }

@@ -118,6 +118,7 @@ for purpose in "$@"; do
     ;;
   test)
     need_program g++ g++ # For nvcc.
+    need_program patch patch
     nc -h 2>&1 | grep -q -- '-N' || packages="$packages netcat-openbsd"
     ;;
   lint)

@@ -72,7 +72,7 @@ static void ping(Reply reply, json_t *params) {
 }
 
 static json_t *describe_tool(const Tool *tool, Revision revision) {
-  json_t *schema = tool_schema(tool), *title = json_object_get(schema, "title");
+  json_t *schema = tool_listed_schema(tool), *title = json_object_get(schema, "title");
   json_t *description = json_pack("{ss sO so}", "name", tool->name, "description",
                                   json_object_get(schema, "description"), "inputSchema", schema);
   if (revision >= REVISION_2025_06_18) json_object_set(description, "title", title);

@@ -159,18 +159,55 @@ static bool is_identifier(const char *name) {
 }
 
 // A value is C++ text. An array is written as braces, for a dim3.
+static bool read_value(Task *task, const char *argument, const char *name, json_t *value, const char **text) {
+  *text = dumped(task->arena, value);
+  if (json_is_array(value)) *text = str_printf(task->arena, "{%.*s}", (int)strlen(*text) - 2, *text + 1);
+  if (json_is_string(value) && !read_string(task, argument, value, text)) return false;
+  if (!is_identifier(name)) return FAIL(task, "`%s` has \"%.100s\", which is not a name", argument, name);
+  return !(json_is_object(value) || json_is_null(value) || strpbrk(*text, "\r\n\\")) ||
+         FAIL(task, "the value of %s in `%s` must be a number, or one line of C++", name, argument);
+}
+
 static bool read_settings(Task *task, json_t *set, Settings *settings) {
   const char *name;
   json_t *value;
   json_object_foreach(set, name, value) {
-    Setting setting = {str_printf(task->arena, "%s", name), dumped(task->arena, value)};
-    if (json_is_array(value))
-      setting.value = str_printf(task->arena, "{%.*s}", (int)strlen(setting.value) - 2, setting.value + 1);
-    if (json_is_string(value) && !read_string(task, "set", value, &setting.value)) return false;
-    if (!is_identifier(name)) return FAIL(task, "`set` has \"%.100s\", which is not a name", name);
-    if (json_is_object(value) || json_is_null(value) || strpbrk(setting.value, "\r\n\\"))
-      return FAIL(task, "the value of %s in `set` must be a number, or one line of C++", name);
-    LIST_PUSH(task->arena, settings, setting);
+    LIST_PUSH(task->arena, settings, {str_printf(task->arena, "%s", name)});
+    if (!read_value(task, "set", name, value, &LIST_LAST(*settings)->value)) return false;
+  }
+  return true;
+}
+
+// An array, or one string such as "16,32" or "[16, 32]". A new reference.
+static json_t *values_of(Arena *arena, json_t *given) {
+  if (json_is_array(given)) return json_incref(given);
+  if (!json_is_string(given)) return json_pack("[O]", given);
+  json_t *values = json_loads(json_string_value(given), 0, NULL);
+  if (json_is_array(values)) return values;
+  json_decref(values), values = json_array();
+  Tokens tokens = lex(arena, str_plain_lines(arena, json_string_value(given)), 1, 1).tokens;
+  Spans parts = span_split(arena, (Span){tokens.items, LIST_LAST(tokens)}, true);
+  FOR_EACH (part, parts) json_array_append_new(values, json_string(span_text(arena, *part)));
+  return values;
+}
+
+static bool read_space(Task *task, json_t *space, Dimensions *dimensions) {
+  enum { MOST_VALUES = 1024 };
+  const char *name, *text;
+  json_t *given, *value;
+  json_object_foreach(space, name, given) {
+    Dimension dimension = {str_printf(task->arena, "%s", name)};
+    json_t *values = values_of(task->arena, given);
+    bool ok = json_array_size(values) <= MOST_VALUES ||
+              FAIL(task, "`space` has over %d values for %.100s", MOST_VALUES, name);
+    size_t index;
+    json_array_foreach(values, index, value) {
+      if ((ok = ok && read_value(task, "space", name, value, &text)))
+        strings_intern(task->arena, &dimension.values, text);
+    }
+    json_decref(values);
+    if (!ok) return false;
+    LIST_PUSH(task->arena, dimensions, dimension);
   }
   return true;
 }
@@ -230,6 +267,12 @@ static bool fill_request(Task *task, json_t *checked, Request *request, Options 
   request->overwrite = json_is_true(json_object_get(checked, "overwrite"));
   request->sanitize = json_is_true(json_object_get(checked, "sanitize"));
   request->vary_sizes = json_is_true(json_object_get(checked, "vary_sizes"));
+  request->lower_precision = json_is_true(json_object_get(checked, "lower_precision"));
+  request->is_warm = is_word(checked, "cache", "warm");
+  request->focus = is_word(checked, "focus", "memory")      ? FOCUS_MEMORY
+                   : is_word(checked, "focus", "compute")   ? FOCUS_COMPUTE
+                   : is_word(checked, "focus", "occupancy") ? FOCUS_OCCUPANCY
+                                                            : FOCUS_ALL;
   request->full_detail = is_word(checked, "detail", "full");
   *options =
       (Options){is_word(checked, "format", "json"), json_number_value(json_object_get(checked, "timeout_s"))};
@@ -237,6 +280,7 @@ static bool fill_request(Task *task, json_t *checked, Request *request, Options 
          read_strings(task, checked, "print", &request->print) &&
          read_strings(task, checked, "metrics", &request->metrics) &&
          read_sweep(task, json_object_get(checked, "sweep"), request) &&
+         read_space(task, json_object_get(checked, "space"), &request->space) &&
          read_paths(task, checked, "save", &request->save) &&
          read_settings(task, json_object_get(checked, "set"), &request->set);
 }

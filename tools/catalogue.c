@@ -3,6 +3,7 @@
 #include "agents/analyzer/analyzer.h"
 #include "agents/debugger/debugger.h"
 #include "agents/general/general.h"
+#include "agents/optimizer/optimizer.h"
 #include "agents/subject.h"
 #include "engine/base/embedded.h"
 #include "engine/base/workspace.h"
@@ -21,6 +22,9 @@ const Tool tools[] = {
     {"cuda_analyze", AGENT_ANALYZER, analyzer_review, true},
     {"cuda_analyze_memory", AGENT_ANALYZER, analyzer_examine_memory, true},
     {"cuda_profile", AGENT_ANALYZER, analyzer_profile, false},
+    {"cuda_benchmark", AGENT_OPTIMIZER, optimizer_benchmark, true},
+    {"cuda_tune", AGENT_OPTIMIZER, optimizer_tune, true},
+    {"cuda_optimize", AGENT_OPTIMIZER, optimizer_optimize, false},
 };
 
 const size_t tool_count = COUNT_OF(tools);
@@ -31,7 +35,14 @@ const Tool *tool_named(const char *name) {
   return NULL;
 }
 
-json_t *tool_schema(const Tool *tool) {
+static void write_out(json_t *properties, const char *name, json_t *argument, bool is_brief) {
+  json_t *brief = json_object_get(argument, "$comment");
+  if (is_brief) json_object_del(argument, "description"), json_object_set(argument, "description", brief);
+  json_object_del(argument, "$comment");
+  json_object_set(properties, name, argument);
+}
+
+static json_t *load_schema(const Tool *tool, bool is_brief) {
   Arena arena = {0};
   json_t *schema = json_loads(embedded_text(str_printf(&arena, "schemas/%s.json", tool->name)), 0, NULL);
   json_t *shared = json_loads(embedded_text("schemas/shared.json"), 0, NULL);
@@ -40,13 +51,17 @@ json_t *tool_schema(const Tool *tool) {
   json_object_foreach(properties, name, property) {
     const char *reference = json_string_value(json_object_get(property, "$ref"));
     if (reference)
-      json_object_set(properties, name,
-                      json_object_get(json_object_get(shared, "properties"), strrchr(reference, '/') + 1));
+      write_out(properties, name,
+                json_object_get(json_object_get(shared, "properties"), strrchr(reference, '/') + 1),
+                is_brief);
   }
   json_decref(shared);
   arena_free(&arena);
   return schema;
 }
+
+json_t *tool_schema(const Tool *tool) { return load_schema(tool, false); }
+json_t *tool_listed_schema(const Tool *tool) { return load_schema(tool, tool->run != general_run); }
 
 static ToolResult render(Report *report, const Options *options, bool full_detail) {
   ToolResult result = {.verdict = report_verdict(report)};

@@ -19,6 +19,8 @@ extern const size_t tool_count;
 const Tool *tool_named(const char *name);
 // With shared arguments written out. The caller owns it.
 json_t *tool_schema(const Tool *tool);
+// The same for tools/list, where only cuda_run describes those in full.
+json_t *tool_listed_schema(const Tool *tool);
 
 // What the process was started with.
 typedef struct {

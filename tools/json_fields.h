@@ -41,5 +41,6 @@ static inline void put_kernel(Arena *arena, json_t *object, const Kernel *kernel
   put(object, "stack_bytes", json_integer(kernel->stack_bytes));
 }
 
-// The analyzer's parts.
+// The analyzer's parts, and the optimizer's.
 void put_analysis(const Report *report, json_t *root, bool full_detail);
+void put_optimizers(const Report *report, json_t *root, bool full_detail);

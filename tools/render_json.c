@@ -72,7 +72,7 @@ static void put_run(const Report *report, json_t *root, bool full_detail) {
     put(object, "verdict", json_string(verdict_name(report_verdict(point->report))));
     put(object, "ran_on", string(arena, point->report->ran_on));
     put(object, "summary", string(arena, point->report->summary));
-    put_run(point->report, object, full_detail);
+    put_run(point->report, object, full_detail), put_optimizers(point->report, object, full_detail);
   }
   if (!report->printed_bytes) return;
   put(root, "printf",
@@ -148,6 +148,7 @@ json_t *render_json(const Report *report, bool full_detail) {
   }
   put_run(report, root, full_detail);
   put_analysis(report, root, full_detail);
+  put_optimizers(report, root, full_detail);
   if (report->environment) put_environment(arena, root, report->environment);
   put(root, "next", string(arena, report->next));
   return root;

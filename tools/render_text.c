@@ -67,8 +67,10 @@ static void add_run(Text *text, const Report *report, const Budget *budget) {
 static void add_sweep(Text *text, const Report *report, const Budget *budget) {
   if (report->sweep.count) text_add(text, "\n");
   FOR_EACH (point, report->sweep) {
-    text_printf(text, "with %s: %s: %s\n", point->set, verdict_name(report_verdict(point->report)),
-                point->report->summary);
+    const Benchmark *timed = point->report->benchmark;
+    const char *rates = timed ? rates_text(text->arena, timed) : "";
+    text_printf(text, "with %s: %s: %s%s%s\n", point->set, verdict_name(report_verdict(point->report)),
+                point->report->summary, *rates ? "; " : "", rates);
     if (point->report->buffers.count || point->report->printed_bytes)
       add_run(text, point->report, budget), text_add(text, "\n");
   }
@@ -131,6 +133,7 @@ const char *render_text(const Report *report, bool full_detail) {
   add_sweep(&text, report, budget);
   add_run(&text, report, budget);
   add_analysis(&text, report, budget);
+  add_optimizers(&text, report, budget);
   if (report->environment) add_environment(&text, report->environment);
   if (report->next) text_printf(&text, "\nnext: %s\n", report->next);
   const char *whole = str_to_utf8(report->arena, text.data, SIZE_MAX);

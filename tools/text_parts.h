@@ -18,3 +18,7 @@ static inline const char *place_text(Arena *arena, Location location) {
 void add_analysis(Text *text, const Report *report, const Budget *budget);
 // "3021 GB/s and 66 TFLOP/s ..."
 const char *roofline_text(Arena *arena, const Profile *profile);
+// The optimizer's parts.
+void add_optimizers(Text *text, const Report *report, const Budget *budget);
+// "2710 GB/s, 89% of the roof"
+const char *rates_text(Arena *arena, const Benchmark *benchmark);

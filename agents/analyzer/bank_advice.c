@@ -92,14 +92,14 @@ static const Type *row_type(const SharedArray *array) {
   return row;
 }
 
-static size_t element_bytes(const SharedArray *array) {
+size_t shared_element_bytes(const SharedArray *array) {
   const Type *type = array->use->type;
   return type && type->kind == TYPE_ARRAY ? MAX(1, type_innermost(type, &(size_t){0})->bytes)
                                           : array->worst->source_bytes;
 }
 
 static void find_remedies(SharedArray *array, double scale) {
-  uint32_t narrowest = (uint32_t)element_bytes(array);
+  uint32_t narrowest = (uint32_t)shared_element_bytes(array);
   FOR_EACH (site, array->sites) narrowest = (uint32_t)roundup(narrowest, (*site)->source_bytes);
   LanePattern pattern = lane_pattern(array->worst);
   uint64_t stride = pattern.layout == LAYOUT_SCATTERED ? 0 : (uint64_t)llabs(pattern.stride);
@@ -173,7 +173,7 @@ static const char *padded_declaration(Arena *arena, const SharedArray *array, si
 
 const char *remedy_text(Arena *arena, const SharedArray *array, const Remedy *remedy) {
   const char *name = array->use->name ? array->use->name : "it";
-  size_t element = element_bytes(array), row = remedy->pitch / element, unit = remedy->unit / element;
+  size_t element = shared_element_bytes(array), row = remedy->pitch / element, unit = remedy->unit / element;
   const char *part =
       array->start ? str_printf(arena, "the part of %s from byte %" PRIu64, name, array->start) : name;
   if (remedy->kind == REMEDY_PADDING && row_type(array))

@@ -28,6 +28,7 @@ typedef LIST(SharedArray) SharedArrays;
 
 // Those that have conflicts.
 SharedArrays find_bank_remedies(Arena *arena, const Study *study);
+size_t shared_element_bytes(const SharedArray *array);
 WarpRequest remedied_request(const Remedy *remedy, WarpRequest request);
 // "declare tile as tile[32][33]"
 const char *remedy_text(Arena *arena, const SharedArray *array, const Remedy *remedy);

@@ -7,11 +7,11 @@
 static const uint64_t BUDGET_BESIDE = 100000000, MOST_BYTES_BESIDE = 1 << 30;
 static const double MOST_WAIT_S = 10;
 
-static bool can_count_beside(const Subject *subject) {
-  Report limits = {subject->task->arena};
-  report_launch_limits(&limits, &subject->program);
+static bool can_count_beside(Arena *arena, const Program *program) {
+  Report limits = {arena};
+  report_launch_limits(&limits, program);
   uint64_t bytes = 0;
-  FOR_EACH (buffer, subject->program.plan.problem.buffers) bytes += buffer_bytes(buffer);
+  FOR_EACH (buffer, program->plan.problem.buffers) bytes += buffer_bytes(buffer);
   return bytes <= MOST_BYTES_BESIDE && !report_count(&limits, SEVERITY_ERROR);
 }
 
@@ -27,7 +27,7 @@ bool census_begin(Census *census, Task *task, const Request *request, Report *re
   if (!subject->program.build.ok) return true;
   census->survey = survey_begin(task->arena, &subject->program);
   census->trial.counting = census->survey->counting;
-  if (subject->gpu && can_count_beside(subject) &&
+  if (subject->gpu && can_count_beside(task->arena, &subject->program) &&
       (!(census->is_beside = device_open(task, NULL, &census->beside)) ||
        !device_start(task, &census->beside, unchecked_count(census->survey))))
     return false;
@@ -42,15 +42,31 @@ static void close_beside(Census *census) {
 }
 
 // Without these counts the GPU's will do, so only a cancellation is passed on.
-bool census_collect(Census *census) {
-  if (!census->is_beside || !census->trial.subject.gpu) return true;
-  Task *task = census->trial.subject.task, brief = *task;
+static bool await_counts(Task *task, Device *emulator, Survey *survey) {
+  Task brief = *task;
   brief.deadline_s = clock_now_s() + fmin(MOST_WAIT_S, task_seconds_left(task) / 2), brief.on_stage = NULL;
   RunEvidence *evidence = NEW(task->arena, RunEvidence);
-  if (device_finish(&brief, &census->beside, evidence)) survey_take_tallies(census->survey, evidence);
-  close_beside(census);
+  if (device_finish(&brief, emulator, evidence)) survey_take_tallies(survey, evidence);
   if (brief.failure.kind == FAILURE_CANCELLED) task->failure = brief.failure;
   return !task->failure.kind;
+}
+
+bool census_collect(Census *census) {
+  if (!census->is_beside || !census->trial.subject.gpu) return true;
+  bool ok = await_counts(census->trial.subject.task, &census->beside, census->survey);
+  close_beside(census);
+  return ok;
+}
+
+const Survey *census_count_apart(Task *task, const Program *program) {
+  Survey *survey = survey_begin(task->arena, program);
+  Device emulator;
+  if (can_count_beside(task->arena, program) && device_open(task, NULL, &emulator)) {
+    if (device_start(task, &emulator, unchecked_count(survey))) await_counts(task, &emulator, survey);
+    device_close(task, &emulator);
+  }
+  if (task->failure.kind != FAILURE_CANCELLED) task_take_failure(task);
+  return survey;
 }
 
 bool report_lack(Task *task, Report *report) {
@@ -72,15 +88,6 @@ bool census_measure(Census *census, size_t launch) {
 void census_end(Census *census) {
   close_beside(census);
   trial_end(&census->trial);
-}
-
-static bool passes_a_buffer_twice(const PlanLaunch *launch) {
-  BufferSet passed = 0;
-  FOR_EACH (address, launch->addresses) {
-    if (set_has(passed, (size_t)address->buffer)) return true;
-    passed |= 1ULL << address->buffer;
-  }
-  return false;
 }
 
 // It runs as the first count did, so that the emulator still has the problem.
@@ -107,7 +114,7 @@ static const Survey *count_restricted(const Census *census) {
 }
 
 const Study *census_restricted(Census *census, const Study *study) {
-  if (!study_repeats_itself(study) || passes_a_buffer_twice(study->launch) ||
+  if (!study_repeats_itself(study) || launch_repeats_a_buffer(study->launch) ||
       source_is_ptx(&census->survey->program->source))
     return NULL;
   if (!census->has_tried_restrict)

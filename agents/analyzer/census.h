@@ -23,6 +23,9 @@ bool census_collect(Census *census);
 bool census_measure(Census *census, size_t launch);
 void census_end(Census *census);
 
+// Counts a program on the emulator, with no checks. What fails or takes long is left uncounted, and only a
+// cancellation is left in the task.
+const Survey *census_count_apart(Task *task, const Program *program);
 // The study's twin with -restrict, if threads repeat their requests and that build runs as well; else NULL.
 const Study *census_restricted(Census *census, const Study *study);
 // Whether the request's `kernel`, if it has one, picks this among the script's.

@@ -43,6 +43,7 @@ typedef struct {
   const char *variable, *advice; // The second may be NULL.
   WarpRequest before, after;
   RequestCost cost_before, cost_after;
+  uint64_t row, padding; // In elements: the best padding after each row; 0 if none helps.
 } BankPicture;
 
 typedef struct {

@@ -100,6 +100,16 @@ Loads loads_estimate(const Study *study, const GpuModel *model, SizeTaken size, 
   return loads;
 }
 
+double estimated_us(const Survey *survey, const GpuModel *model) {
+  static const double LAUNCH_US = 2;
+  double us = 0;
+  FOR_EACH (study, survey->studies) {
+    if (!study->tally) return 0;
+    us += (double)study->launches * (LAUNCH_US + loads_estimate(study, model, SIZE_AS_GIVEN, 0).us);
+  }
+  return us;
+}
+
 Loads loads_measure(const Study *study, const GpuModel *model, const Counters *counters, double us) {
   static const struct {
     GpuUnit unit;

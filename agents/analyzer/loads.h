@@ -26,6 +26,9 @@ Loads loads_measure(const Study *study, const GpuModel *model, const Counters *c
 // The time that its busiest unit needs, from a cold L2.
 double least_time_us(const Study *study, const GpuModel *model);
 
+// Of all the launches; 0 if one of them was not counted.
+double estimated_us(const Survey *survey, const GpuModel *model);
+
 Ceilings nominal_ceilings(const GpuModel *model);
 // `flops` is the script's own count, or 0. The counters may be NULL.
 Roofline roofline_of(const Study *study, const Ceilings *ceilings, const Counters *counters, double flops,

@@ -70,6 +70,9 @@ static void add_picture(const Inquiry *inquiry, const SharedArray *array, const 
     if (remedy->unit % picture.after.bytes) picture.after.bytes = array->worst->source_bytes;
     picture.cost_after = request_cost(REALM_SHARED, array->worst->sharing, &picture.after);
   }
+  size_t element = shared_element_bytes(array);
+  if (array->padding.kind && !array->start)
+    picture.row = array->padding.pitch / element, picture.padding = array->padding.unit / element;
   LIST_PUSH(arena, &inquiry->memory->pictures, picture);
 }
 

@@ -26,8 +26,6 @@ static const char *run_text(Arena *arena, Run run) {
                                   : str_printf(arena, "%" PRIu64 " to %" PRIu64, run.first, run.end - 1);
 }
 
-
-
 static bool is_in_period(uint64_t index, uint64_t period, const uint8_t *residues) {
   return isset(residues, index % period);
 }

@@ -8,12 +8,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-typedef struct {
-  const char *name;
-  int64_t value;
-} Size;
-
-typedef LIST(Size) Sizes;
 typedef LIST(int64_t) Values;
 
 static bool mentions_scalar(const Script *script, Span span) {
@@ -45,8 +39,7 @@ static bool is_template_argument(Arena *arena, const Script *script, const char 
   return false;
 }
 
-// The whole numbers that the buffers' extents come from, and that do not themselves come from others.
-static Sizes sizes_of(Arena *arena, const Program *program) {
+Sizes script_sizes(Arena *arena, const Program *program) {
   const Script *script = &program->script;
   Sizes sizes = {0};
   FOR_EACH (statement, script->statements) {
@@ -149,7 +142,7 @@ static bool vary(Search *search, Size given) {
 bool debugger_vary_sizes(const Subject *planned, Report *report) {
   Arena *arena = report->arena;
   Search search = {planned, report, report_verdict(report) == VERDICT_FAIL, .tried = {arena}};
-  Sizes sizes = sizes_of(arena, &planned->program);
+  Sizes sizes = script_sizes(arena, &planned->program);
   FOR_EACH (size, sizes)
     if (!vary(&search, *size)) return false;
   if (search.smallest.name) {

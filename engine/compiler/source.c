@@ -136,7 +136,7 @@ bool source_load(Task *task, const char *workspace, const char *path, const char
                                path                ? path
                                : text_is_ptx(text) ? "source.ptx"
                                                    : "source.cu");
-  if (path && !file_read_text(task, full, path, MOST_SOURCE_BYTES, &text)) return false;
+  if (!text && !file_read_text(task, full, path, MOST_SOURCE_BYTES, &text)) return false;
   if (strlen(text) > MOST_SOURCE_BYTES)
     return FAIL(task, "the source is over the limit of %s", str_bytes(arena, MOST_SOURCE_BYTES));
   const char *real = path ? path_real(arena, full) : UNNAMED_PATH;

@@ -66,7 +66,7 @@ typedef struct {
   int line;
 } Location;
 
-// Give `path` or `text`.
+// With both `path` and `text`, the text stands in for the file's.
 bool source_load(Task *task, const char *workspace, const char *path, const char *text, Flags flags,
                  Source *source);
 // Gives a macro, a file-level constant or a `using` alias another value. False if the source has no such

@@ -59,12 +59,15 @@ void device_close(Task *task, Device *device) {
 
 static const Job *run_job(const Device *device) { return device->gpu ? &gpu_run_job : &emulator_run_job; }
 
-bool device_start(Task *task, Device *device, RunRequest request) {
-  // The default time limit buys a few seconds of one core. It counts operations, so that it is the same
-  // everywhere.
+// The default time limit buys a few seconds of one core. It counts operations, so that it is the same
+// everywhere.
+uint64_t emulator_budget(const Task *task) {
   static const double BUDGET_PER_S = 4e7;
-  if (!device->gpu && !request.budget)
-    request.budget = (uint64_t)(round((task->deadline_s - task->started_s) * 1e3) / 1e3 * BUDGET_PER_S);
+  return (uint64_t)(round((task->deadline_s - task->started_s) * 1e3) / 1e3 * BUDGET_PER_S);
+}
+
+bool device_start(Task *task, Device *device, RunRequest request) {
+  if (!device->gpu && !request.budget) request.budget = emulator_budget(task);
   return worker_send(task, device->worker, run_job(device), &request);
 }
 
@@ -74,6 +77,12 @@ bool device_finish(Task *task, Device *device, RunEvidence *evidence) {
 
 bool device_run(Task *task, Device *device, RunRequest request, RunEvidence *evidence) {
   return device_start(task, device, request) && device_finish(task, device, evidence);
+}
+
+bool device_bench(Task *task, Device *device, const BenchRequest *request, BenchEvidence *evidence) {
+  task_step(task, device->gpu ? "timing" : "checking on other inputs");
+  return worker_call(task, device->worker, device->gpu ? &gpu_bench_job : &emulator_bench_job, request,
+                     evidence);
 }
 
 bool device_time(Task *task, Device *device, Timing *timing) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/arch/arch.h"
-#include "engine/device/runner.h"
+#include "engine/device/bench.h"
 #include "engine/gpu/inventory.h"
 #include "engine/workers/pool.h"
 
@@ -28,6 +28,10 @@ bool device_run(Task *task, Device *device, RunRequest request, RunEvidence *evi
 // one.
 bool device_start(Task *task, Device *device, RunRequest request);
 bool device_finish(Task *task, Device *device, RunEvidence *evidence);
+// The usual one, for a task of that length.
+uint64_t emulator_budget(const Task *task);
+// Straight after a run that passed.
+bool device_bench(Task *task, Device *device, const BenchRequest *request, BenchEvidence *evidence);
 // On a GPU, these measure the plan that was last run, starting each time from its first contents and a cold
 // L2.
 bool device_time(Task *task, Device *device, Timing *timing);

@@ -40,7 +40,14 @@ typedef struct {
   size_t position;     // Among the launches of its script.
 } Call;
 
-typedef enum { CHECK_COMPARE, CHECK_HISTOGRAM, CHECK_DIFFER, CHECK_FLUSH, CHECK_ADOPT } CheckKernel;
+typedef enum {
+  CHECK_COMPARE,
+  CHECK_HISTOGRAM,
+  CHECK_DIFFER,
+  CHECK_FLUSH,
+  CHECK_ADOPT,
+  CHECK_MARK
+} CheckKernel;
 
 // Operations happen in order, but may not have finished on return, apart from `read` and `finish`.
 // False means that the machine failed; a kernel's own failure is a Fault.

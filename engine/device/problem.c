@@ -18,7 +18,7 @@ LaunchShape problem_launch_shape(const ResidentProblem *resident, uint64_t threa
 bool problem_launch_check(Task *task, const ResidentProblem *resident, CheckKernel kernel, uint64_t threads,
                           void *argument) {
   static const char *const symbols[] = {"cuda_mcp_compare", "cuda_mcp_histogram", "cuda_mcp_differ",
-                                        "cuda_mcp_flush", "cuda_mcp_adopt"};
+                                        "cuda_mcp_flush",   "cuda_mcp_adopt",     "cuda_mcp_mark"};
   if (resident->machine->check) return resident->machine->check(kernel, argument), true;
   Call call = {resident->checks_module, symbols[kernel], problem_launch_shape(resident, threads), &argument};
   Fault fault = {0};
@@ -99,7 +99,7 @@ static bool study_check(Task *task, ResidentProblem *resident, const Problem *pr
   const PlanCheck *planned = &problem->checks.items[check];
   const PlanBuffer *buffer = &problem->buffers.items[planned->buffer];
   CheckTraits *traits = &resident->checks[check].traits;
-  if (has_float(buffer) && !planned->tolerance.is_custom &&
+  if (has_float(buffer) &&
       !median_magnitude(task, resident, wanted_values(resident, problem, check), &traits->scale))
     return false;
   Comparison zeros, untouched = {.wrong = 1};
@@ -121,7 +121,18 @@ static uint32_t guard_word(const PlanBuffer *buffer, uint32_t index) {
   return 0x01010101u * (0x81 + index);
 }
 
-static bool allocate_buffer(Task *task, ResidentProblem *resident, const PlanBuffer *buffer, int index) {
+// All ones is a NaN in every floating-point format, but for an integer it is the likely -1. The hidden one is
+// a large finite number at every width.
+static uint32_t poison_word(const Problem *problem, const PlanBuffer *buffer) {
+  return !buffer->is_poisoned    ? 0
+         : problem->hides_poison ? 0x5b6d5b6d
+         : has_float(buffer)     ? 0xffffffff
+                                 : 0xcdcdcdcd;
+}
+
+static bool allocate_buffer(Task *task, ResidentProblem *resident, const Problem *problem, int index) {
+  const PlanBuffer *buffer = &problem->buffers.items[index];
+
   const Machine *machine = resident->machine;
   ResidentBuffer *regions = &resident->buffers[index];
   size_t bytes = buffer_bytes(buffer), lane_bytes = buffer->layout.lanes.count * sizeof(Lane);
@@ -136,8 +147,7 @@ static bool allocate_buffer(Task *task, ResidentProblem *resident, const PlanBuf
   if (machine->label) machine->label(regions->working, buffer, index);
   Address start = problem_initial_address(resident, index);
   if (buffer->loaded.size) return machine->write(task, start, buffer->loaded.data, bytes);
-  // All ones is a NaN in every floating-point format, but for an integer it is the likely -1.
-  uint32_t word = !buffer->is_poisoned ? 0 : has_float(buffer) ? 0xffffffff : 0xcdcdcdcd;
+  uint32_t word = poison_word(problem, buffer);
   size_t whole_words = bytes / 4 * 4;
   return machine->set(task, start, word, whole_words) &&
          machine->write(task, start + whole_words, &word, bytes % 4);
@@ -147,7 +157,7 @@ static bool allocate_all(Task *task, ResidentProblem *resident, const Problem *p
                          ReferenceArguments *arguments) {
   const Machine *machine = resident->machine;
   for (int i = 0; i < (int)problem->buffers.count; i++) {
-    if (!allocate_buffer(task, resident, &problem->buffers.items[i], i)) return false;
+    if (!allocate_buffer(task, resident, problem, i)) return false;
     arguments->initial[i] = problem_initial_address(resident, i);
   }
   for (size_t i = 0; i < problem->checks.count; i++) {

@@ -159,6 +159,14 @@ static bool make_problem(Task *task, Runner *runner, const RunRequest *request, 
   return has_stopped(evidence) || problem_finish(task, &runner->problem, problem);
 }
 
+static bool examine(Task *task, Runner *runner, const Problem *problem, RunEvidence *evidence) {
+  if (!problem_examine(task, &runner->problem, problem, evidence)) return false;
+  runner->written = 0, runner->is_midway = false;
+  for (size_t i = 0; i < evidence->buffers.count; i++)
+    runner->written |= (BufferSet)(evidence->buffers.items[i].inside.bytes != 0) << i;
+  return true;
+}
+
 static bool run_and_examine(Task *task, Runner *runner, const RunRequest *request, uint64_t budget,
                             RunEvidence *evidence) {
   if (!run_from_start(task, runner, PART_LAUNCHES, budget, false, evidence)) return false;
@@ -166,11 +174,7 @@ static bool run_and_examine(Task *task, Runner *runner, const RunRequest *reques
 
   task_announce(task, "checking the results");
   evidence->excerpts = request->excerpts;
-  if (!problem_examine(task, &runner->problem, &request->plan.problem, evidence)) return false;
-  runner->written = 0, runner->is_midway = false;
-  for (size_t i = 0; i < evidence->buffers.count; i++)
-    runner->written |= (BufferSet)(evidence->buffers.items[i].inside.bytes != 0) << i;
-  return true;
+  return examine(task, runner, &request->plan.problem, evidence);
 }
 
 static bool inspect(Task *task, Runner *runner, const RunRequest *request, RunEvidence *evidence) {
@@ -202,6 +206,33 @@ bool runner_run(Task *task, Runner *runner, const RunRequest *request, RunEviden
   if (request->counting.group_blocks.count) return count(task, runner, request, evidence);
   return request->inspection.places.count ? inspect(task, runner, request, evidence)
                                           : run_and_examine(task, runner, request, request->budget, evidence);
+}
+
+// The problem has what the setups leave in buffers, but not what they leave in this code's variables.
+static bool repeat_setups(Task *task, Runner *runner, uint64_t budget, RunEvidence *evidence) {
+  Instance *instance = &runner->instance;
+  Launches setups = instance->execution.setups;
+  if (!setups.count || !instance->variables.count) return true;
+  if (!instance_reset(task, instance, ALL_BUFFERS)) return false;
+  Call call = {.is_in_order = true, .budget = budget, .is_all_or_none = true};
+  for (size_t i = 0; i < setups.count && !has_stopped(evidence); i++)
+    if (!run_next(task, runner, setups, call, evidence)) return false;
+  return has_stopped(evidence) || instance_keep_variables(task, instance);
+}
+
+bool runner_run_other(Task *task, Runner *runner, const Execution *other, const RunRequest *request,
+                      RunEvidence *evidence) {
+  begin_part(evidence, PART_SETUPS);
+  return instance_open(task, &runner->instance, &runner->problem, other) &&
+         repeat_setups(task, runner, request->budget, evidence) &&
+         (has_stopped(evidence) || run_and_examine(task, runner, request, request->budget, evidence));
+}
+
+bool runner_examine(Task *task, Runner *runner, const Problem *problem, RunEvidence *evidence) {
+  *evidence = (RunEvidence){0};
+  begin_part(evidence, PART_LAUNCHES);
+  memcpy(runner->problem.holders, runner->instance.execution.holders, sizeof runner->problem.holders);
+  return instance_collect_externs(task, &runner->instance) && examine(task, runner, problem, evidence);
 }
 
 bool runner_reset(Task *task, Runner *runner) {

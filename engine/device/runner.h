@@ -24,6 +24,10 @@ typedef struct {
 // Runs the plan once from its first contents, and checks the results.
 bool runner_run(Task *task, Runner *runner, const RunRequest *request, RunEvidence *evidence);
 
+// The same with other code and launches, on the problem of that request, which was the last.
+bool runner_run_other(Task *task, Runner *runner, const Execution *other, const RunRequest *request,
+                      RunEvidence *evidence);
+
 // These repeat the last plan, which must have run without a fault.
 // Puts back the buffers and variables that it changed.
 bool runner_reset(Task *task, Runner *runner);
@@ -34,3 +38,5 @@ bool runner_start_before(Task *task, Runner *runner, size_t launch);
 bool runner_start(Task *task, Runner *runner, size_t launch);
 // Waits for them. A fault now is a failure, since the first run had none.
 bool runner_finish(Task *task, Runner *runner);
+// Checks the results of a whole run.
+bool runner_examine(Task *task, Runner *runner, const Problem *problem, RunEvidence *evidence);

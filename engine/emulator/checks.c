@@ -82,7 +82,8 @@ static void compare(CompareArguments in) {
                         all->not_a_number + part->not_a_number,
                         MAX(all->first_wrong_inverted, part->first_wrong_inverted),
                         MAX(all->last_wrong, part->last_wrong),
-                        MAX(all->largest_error, part->largest_error)};
+                        MAX(all->largest_error, part->largest_error),
+                        MAX(all->largest_strain, part->largest_strain)};
 }
 
 typedef struct {

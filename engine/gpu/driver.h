@@ -20,6 +20,7 @@
   X(cuDevicePrimaryCtxRelease, true)                                                                         \
   X(cuCtxSetCurrent, true)                                                                                   \
   X(cuCtxSynchronize, true)                                                                                  \
+  X(cuCtxResetPersistingL2Cache, true)                                                                       \
   X(cuMemGetInfo, true)                                                                                      \
   X(cuMemAlloc, true)                                                                                        \
   X(cuMemFree, true)                                                                                         \

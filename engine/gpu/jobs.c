@@ -3,6 +3,7 @@
 #include "engine/gpu/machine.h"
 #include "engine/gpu/measure.h"
 #include "engine/gpu/session.h"
+#include "engine/gpu/stopwatch.h"
 #include "engine/workers/worker.h"
 
 static bool leave(bool ok) {
@@ -53,6 +54,10 @@ static bool run_sanitized(Task *task, const void *request, void *reply) {
 static bool time_plan(Task *task, const void *request, void *reply) {
   (void)request;
   return session_enter(task, HAVE_GPU_ALONE) && leave(gpu_time(task, reply));
+}
+
+static bool bench(Task *task, const void *request, void *reply) {
+  return session_enter(task, HAVE_GPU_ALONE) && leave(gpu_bench(task, request, reply));
 }
 
 static bool count(Task *task, const void *request, void *reply) {
@@ -116,6 +121,8 @@ const Job gpu_counter_access_job = {"counter access", NULL, NULL, 0, 0, try_coun
 const Job gpu_run_job = {
     "run", run_request_codec, run_evidence_codec, sizeof(RunRequest), sizeof(RunEvidence), run_plan};
 const Job gpu_time_job = {"time", NULL, timing_codec, 0, sizeof(Timing), time_plan};
+const Job gpu_bench_job = {
+    "bench", bench_request_codec, bench_evidence_codec, sizeof(BenchRequest), sizeof(BenchEvidence), bench};
 const Job gpu_counters_job = {"counters",    focus_codec,      counters_codec,
                               sizeof(Focus), sizeof(Counters), count};
 const Job gpu_stalls_job = {"stalls",      focus_codec,          stall_samples_codec,

@@ -29,6 +29,7 @@ extern const Job gpu_open_job;           // The GPU's index, an int, to nothing.
 extern const Job gpu_counter_access_job; // Nothing to nothing: it fails if counters cannot be read.
 extern const Job gpu_run_job;            // RunRequest to RunEvidence. The rest need it first.
 extern const Job gpu_time_job;           // Nothing to Timing.
+extern const Job gpu_bench_job;          // BenchRequest to BenchEvidence.
 extern const Job gpu_counters_job;       // Focus to Counters.
 extern const Job gpu_metrics_job;        // Focus to Readings.
 extern const Job

@@ -1,6 +1,7 @@
 // Measurements of the session's last plan. See device.h for what they mean.
 #pragma once
 
+#include "engine/base/statistics.h"
 #include "engine/base/task.h"
 #include "engine/device/evidence.h"
 
@@ -16,6 +17,3 @@ bool gpu_name_chip(Task *task, const char **chip);
 bool gpu_sample_stalls(Task *task, size_t launch, double launch_us, StallSamples *samples);
 // Fails, saying why, if gpu_count would.
 bool gpu_prepare_counters(Task *task);
-
-// Sorts the samples.
-Duration duration_of(double *samples_us, size_t count);

@@ -48,14 +48,18 @@ void session_leave(void) {
   if (lock_fd >= 0) flock(lock_fd, LOCK_UN);
 }
 
-bool session_reset_cold(Task *task) {
+bool session_cool_cache(Task *task) {
   static Region zeros;
   const Machine *machine = session.runner.problem.machine;
   if (!zeros.start &&
       !(machine->allocate(task, FLUSH_TIMES_L2 * (size_t)session.gpu.l2_bytes, false, &zeros) &&
         machine->set(task, zeros.start, 0, zeros.bytes)))
     return false;
-  return runner_reset(task, &session.runner) &&
-         problem_launch_check(task, &session.runner.problem, CHECK_FLUSH, zeros.bytes,
-                              &(FlushArguments){zeros.start, zeros.bytes});
+  return problem_launch_check(
+      task, &session.runner.problem, CHECK_FLUSH, zeros.bytes,
+      &(FlushArguments){zeros.start, zeros.bytes, session.runner.problem.results.start});
+}
+
+bool session_reset_cold(Task *task) {
+  return runner_reset(task, &session.runner) && session_cool_cache(task);
 }

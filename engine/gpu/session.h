@@ -24,3 +24,5 @@ void session_leave(void);
 
 // Readies the last plan for another run: its first contents, and nothing of them in L2.
 bool session_reset_cold(Task *task);
+// The second half of that.
+bool session_cool_cache(Task *task);

@@ -50,6 +50,7 @@ void problem_codec(Wire *wire, void *value) {
   code_codec(wire, &problem->reference);
   code_codec(wire, &problem->candidates_reference);
   WIRE(wire, problem->seed);
+  WIRE(wire, problem->hides_poison);
   execution_codec(wire, &problem->baseline);
   WIRE(wire, problem->wants_baselines_outputs);
 }
@@ -130,6 +131,10 @@ BufferSet launch_buffers(const PlanLaunch *launch) {
   return buffers;
 }
 
+bool launch_repeats_a_buffer(const PlanLaunch *launch) {
+  return (size_t)__builtin_popcountll(launch_buffers(launch)) < launch->addresses.count;
+}
+
 int execution_texture(const Execution *execution, const BufferAddress *address) {
   FOR_EACH (texture, execution->textures)
     if (texture->buffer == address->buffer && texture->sampling == address->sampling)
@@ -171,7 +176,7 @@ const char *extents_text(Arena *arena, const uint32_t extents[3]) {
 
 Plan plan_without_checks(Arena *arena, const Plan *whole) {
   Plan plan = *whole;
-  plan.problem.checks.count = plan.problem.properties.count = 0;
+  plan.problem.checks.count = plan.problem.properties.count = 0, plan.problem.wants_baselines_outputs = false;
   memset(&plan.problem.steps, 0, sizeof plan.problem.steps);
   FOR_EACH (step, whole->problem.steps)
     if (!step->check_count) LIST_PUSH(arena, &plan.problem.steps, *step);

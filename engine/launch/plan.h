@@ -157,6 +157,7 @@ typedef struct {
   LIST(PlanProperty) properties;
   Code reference, candidates_reference; // The second fills a candidate's own buffers.
   uint64_t seed;
+  bool hides_poison; // Buffers with no contents start with a value that a kernel cannot tell from old data.
 
   Execution baseline;           // Empty, unless the problem needs a baseline's setups or its outputs.
   bool wants_baselines_outputs; // Then those are the checks' wanted values.
@@ -194,6 +195,7 @@ PlanLaunch *execution_next(const Execution *execution, PlanLaunch *previous);
 PlanBuffer plan_final_buffer(const Plan *plan, int buffer);
 // Those that its arguments lead to.
 BufferSet launch_buffers(const PlanLaunch *launch);
+bool launch_repeats_a_buffer(const PlanLaunch *launch);
 // The index of the texture that an argument names, or -1.
 int execution_texture(const Execution *execution, const BufferAddress *address);
 // Of the buffer's `value`th number, counting through the lanes of each element.

@@ -16,12 +16,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static const Job *const jobs[] = {&nvrtc_compile_job,    &nvrtc_describe_job,     &nvrtc_precompile_job,
-                                  &nvcc_compile_job,     &gpu_inventory_job,      &gpu_usage_job,
-                                  &gpu_open_job,         &gpu_counter_access_job, &gpu_run_job,
-                                  &gpu_time_job,         &gpu_counters_job,       &gpu_stalls_job,
-                                  &gpu_sanitized_job,    &gpu_metrics_job,        &gpu_patching_job,
-                                  &gpu_instructions_job, &error_codes_job,        &emulator_run_job};
+static const Job *const jobs[] = {
+    &nvrtc_compile_job, &nvrtc_describe_job, &nvrtc_precompile_job, &nvcc_compile_job,
+    &gpu_inventory_job, &gpu_usage_job,      &gpu_open_job,         &gpu_counter_access_job,
+    &gpu_run_job,       &gpu_time_job,       &gpu_counters_job,     &gpu_stalls_job,
+    &gpu_sanitized_job, &gpu_metrics_job,    &gpu_patching_job,     &gpu_instructions_job,
+    &error_codes_job,   &emulator_run_job,   &gpu_bench_job,        &emulator_bench_job};
 
 // AddressSanitizer maps terabytes of shadow memory, which count towards the limit.
 #ifdef __SANITIZE_ADDRESS__

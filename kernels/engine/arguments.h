@@ -45,6 +45,7 @@ typedef struct {
   Bits checked, wrong, untouched, not_a_number;
   Bits first_wrong_inverted, last_wrong; // Inverted, so that all fields start at zero and only grow.
   Bits largest_error;                    // A double's bits.
+  Bits largest_strain; // The same, of an error over what the default tolerance allows there.
 } Comparison;
 
 typedef struct {
@@ -87,4 +88,10 @@ typedef struct {
 typedef struct {
   Address data;
   Bits size;
+  Address sink; // A word that may be written, so that the compiler keeps the work.
 } FlushArguments;
+
+typedef struct {
+  Bits steps;
+  Address sink;
+} MarkArguments;

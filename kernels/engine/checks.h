@@ -26,7 +26,15 @@ ANYWHERE void compare_value(const CompareArguments *in, Bits index, ValuePlace p
   totals->checked++;
   if (is_finite(judgement.error) && bits_of(judgement.error) > totals->largest_error)
     totals->largest_error = bits_of(judgement.error);
-  if (judgement.right) return;
+  if (judgement.right) {
+    // Of an integer, any error is far too much.
+    double allowed = format_is_float(place.format)
+                         ? default_tolerance(place.format) * (fabs(double_of(want)) + in->tolerance.scale)
+                         : 1e-3;
+    if (judgement.error > double_of(totals->largest_strain) * allowed)
+      totals->largest_strain = bits_of(judgement.error / allowed);
+    return;
+  }
   if (!totals->wrong++) totals->first_wrong_inverted = ~index;
   totals->last_wrong = index;
   if (got == load_bits((const unsigned char *)in->initial + place.offset, place.format))

@@ -29,6 +29,9 @@ TEST(real_reports_match_the_schema) {
       call("cuda_debug", "'file': 'tests/cases/bugs/transpose.cu'"),
       call_on("cuda_profile", source, replaced(launch, "= i", "= 1"), "'detail': 'full'"),
       call("cuda_profile", "'file': 'tests/cases/slow/bank_conflicts.cu'"),
+      call_on("cuda_benchmark", source, replaced(launch, "= i", "= 1"), "'sweep': [{}]"),
+      call_on("cuda_tune", source, "int n = 1; float y[4]; k<<<1, n>>>(y);", "'space': {'n': [1, 2, 9]}"),
+      call_on("cuda_optimize", source, replaced(launch, "= i", "= 1"), ""),
       call("cuda_analyze_memory", "'file': 'tests/cases/slow/swapped_axes.cu'"),
       call("cuda_analyze", "'file': 'tests/cases/memory/wmma_unpadded.cu', 'target': 'B200', 'block': 32"),
       call_on("cuda_analyze", source, NULL, "'shared_bytes': 300000, 'grid': 5"),
@@ -84,6 +87,15 @@ static json_t *whole_report(void) {
   Kernels kernels = {0};
   LIST_PUSH(test_arena, &kernels, {.name = "k", .signature = "k()", .location = somewhere});
   MemoryAnalysis memory = {COUNTS_MEASURED, .counters = NEW(test_arena, Counters)};
+  Benchmark benchmark = {true, false, true, true, {8, .times = {{1}, {2}}, 2, 1.9, 2.1, 0.99},
+                         1e9,  1e9,   0.5,  2};
+  LIST_PUSH(test_arena, &benchmark.contrasts, {"registers", {32, 64}});
+  Tuning tuning = {2, .is_timed = true};
+  LIST_PUSH(test_arena, &tuning.attempts, {.us = 1});
+  LIST_PUSH(test_arena, &tuning.attempts, {.fate = FATE_FAILED, "wrong"});
+  Strings words = str_split(test_arena, "a b", ' ');
+  Optimization optimization = {.source = "", "", "", words, words};
+  LIST_PUSH(test_arena, &optimization.steps, {"padding", "nothing", .gain = 2});
   Review review = {.model.name = "H100"};
   Report report = {.arena = test_arena,
                    .ran_on = "gpu",
@@ -99,6 +111,9 @@ static json_t *whole_report(void) {
                    .profile = whole_profile(kernels.items),
                    .memory = &memory,
                    .review = &review,
+                   .benchmark = &benchmark,
+                   .tuning = &tuning,
+                   .optimization = &optimization,
                    .environment = whole_environment()};
   for (Rule rule = 0; rule < RULE_COUNT; rule++)
     report_add(&report, (Finding){.rule = rule,
@@ -115,7 +130,7 @@ static json_t *whole_report(void) {
   LIST_PUSH(test_arena, &report.buffers, {.first = "y[0]", .values = str_split(test_arena, "1 nan", ' ')});
   LIST_PUSH(test_arena, &report.saved, "y.npy");
   Report one = report;
-  one.saved.count = 0;
+  one.saved.count = 0, one.optimization = NULL;
   LIST_PUSH(test_arena, &report.sweep, {"n=1", &one});
   return keep(render_json(&report, true));
 }
