@@ -8,7 +8,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers $(WERROR)
-SANITIZED_CFLAGS = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZED_CFLAGS = -O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # A folder or a file gets flags of its own from a variable named after it:
 #   FLAGS_engine/arch = -O3
@@ -20,7 +20,7 @@ FLAGS_engine/base/toolkit.c = -DBUILD_DEPENDENCIES='"$(CURDIR)/.deps"'
 # The emulator rounds each operation as written, and reads a register's row as whichever type an instruction names.
 FLAGS_engine/emulator = -fno-strict-aliasing -ffp-contract=off
 FLAGS_engine/emulator/decode = $(FLAGS_engine/emulator)
-FLAGS_engine/emulator/vector = $(FLAGS_engine/emulator) -O3 -fno-math-errno -fno-trapping-math
+FLAGS_engine/emulator/vector = $(FLAGS_engine/emulator) -O3 -g1 -fno-math-errno -fno-trapping-math
 FLAGS_engine/emulator/inspect = $(FLAGS_engine/emulator) -O3
 FLAGS_engine/emulator/count = $(FLAGS_engine/emulator)
 FLAGS_engine/emulator/checks.c = -O3 -fno-math-errno
@@ -94,9 +94,9 @@ test: deps
 	@rm -rf $(COMPILE_CACHE) && mkdir -p $(COMPILE_CACHE)
 	@$(MAKE) $(IN_PARALLEL) WERROR=-Werror TEST_CACHE=$(COMPILE_CACHE) test-plain test-sanitized
 
-# The two builds compile the same sample kernels, so they share a cache, which the plain one fills first.
+# Both builds run the sample kernels, and share a cache, which the plain one fills while the other tests the parts.
 COMPILE_CACHE = $(abspath $(BUILD))/test-cache
-SUITES = kernels parts
+SUITES = kernels unsanitized
 test-plain: run-test
 
 # A status of their own, since 1 is a verdict.
@@ -121,9 +121,10 @@ run-test-gpu: $(BUILD)/test-gpu
 tests_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(patsubst %,tests/%/*.c,support $(1))))
 $(BUILD)/test-parts: $(call tests_in,unit protocol)
 $(BUILD)/test-kernels: $(call tests_in,emulator devices differential)
+$(BUILD)/test-unsanitized: $(call tests_in,unsanitized)
 $(BUILD)/test-gpu: $(call tests_in,devices gpu)
 
-$(BUILD)/test-parts $(BUILD)/test-kernels $(BUILD)/test-gpu: $(OBJECTS) | $(BUILD)/cuda-mcp $(BUILD)/libcmocka.so.0
+$(addprefix $(BUILD)/test-,parts kernels unsanitized gpu): $(OBJECTS) | $(BUILD)/cuda-mcp $(BUILD)/libcmocka.so.0
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) -lcmocka -Wl,-rpath,'$$ORIGIN'
 

@@ -71,6 +71,15 @@ const char *scene_line(const Scene *scene, Actor actor, Location from) {
                                     : str_printf(scene->arena, "%s:%d", location.file, location.line);
 }
 
+const char *scene_call(const Scene *scene, Actor actor) {
+  Actor caller = actor;
+  caller.ptx_line = actor.caller_ptx_line;
+  Location call = scene_location(scene, caller);
+  return caller.ptx_line && call.file != scene_location(scene, actor).file
+             ? str_printf(scene->arena, " (in the call at %s:%d)", call.file, call.line)
+             : "";
+}
+
 void scene_involve(const Scene *scene, Finding *finding, Actor actor) {
   for (; actor.ptx_line; actor.ptx_line = actor.caller_ptx_line, actor.caller_ptx_line = 0)
     finding_add_line(scene->arena, finding, scene_location(scene, actor));

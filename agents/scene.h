@@ -23,6 +23,8 @@ bool scene_is_own(const Scene *scene, Actor actor);
 Location scene_location(const Scene *scene, Actor actor);
 // "line 17", or "util.cuh:17" if that is not the file of `from`.
 const char *scene_line(const Scene *scene, Actor actor, Location from);
+// " (in the call at kernel.cu:40)" for a helper of another file than its caller's; else "".
+const char *scene_call(const Scene *scene, Actor actor);
 // Adds the actor's line, and that of its function's call, to the finding's others.
 void scene_involve(const Scene *scene, Finding *finding, Actor actor);
 

@@ -3,6 +3,7 @@
 #include "engine/compiler/flags.h"
 #include "server/trace.h"
 
+#include <ctype.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -66,6 +67,16 @@ static void print_help(Arena *arena, const Tool *tool, json_t *schema) {
   }
 }
 
+// In "n=64 TILE=16", the second name; or NULL.
+static const char *next_member(const char *text) {
+  for (const char *word = text; (word = strchr(word, ' '));) {
+    const char *end = ++word;
+    while (isalnum((unsigned char)*end) || *end == '_') end++;
+    if (end > word && end[0] == '=' && end[1] != '=') return word;
+  }
+  return NULL;
+}
+
 // Repeats of an array's or an object's option add to it.
 static bool add_argument(Task *task, json_t *arguments, const char *name, const char *type,
                          const char *text) {
@@ -74,6 +85,12 @@ static bool add_argument(Task *task, json_t *arguments, const char *name, const 
   bool is_item = str_equal(type, "array") && *text != '[',
        is_member = str_equal(type, "object") && equals && *text != '{';
   if (!value) return FAIL(task, "the value of --%s is not UTF-8", name);
+  const char *next = is_member ? next_member(equals) : NULL;
+  if (next)
+    return json_decref(value),
+           add_argument(task, arguments, name, type,
+                        str_trim(task->arena, str_copy(task->arena, text, (size_t)(next - text)))) &&
+               add_argument(task, arguments, name, type, next);
   if (!earlier && (is_item || is_member))
     json_object_set_new(arguments, name, earlier = is_item ? json_array() : json_object());
   if (is_member) json_string_set(value, equals + 1);

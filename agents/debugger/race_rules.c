@@ -10,7 +10,8 @@ typedef struct {
 } Race;
 
 static const char *line_of(const Race *race, Actor actor) {
-  return scene_line(race->scene, actor, race->location);
+  return str_printf(race->scene->arena, "%s%s", scene_line(race->scene, actor, race->location),
+                    scene_call(race->scene, actor));
 }
 
 static bool has_many_writers(const Scene *scene, const Hazard *race, Hazards all) {
@@ -50,6 +51,9 @@ static const char *fix_copy(const Race *race) {
   const Hazard *hazard = race->hazard;
   Arena *arena = race->scene->arena;
   const char *own = line_of(race, hazard->actor), *other = line_of(race, hazard->other);
+  if (hazard->race == RACE_IN_FLIGHT && hazard->actor.deed == DEED_COPY && str_equal(own, other))
+    return "an earlier pass of this line still has a copy on its way there: keep no more copies pending than "
+           "there are stages";
   if (hazard->race == RACE_IN_FLIGHT)
     return str_printf(arena,
                       "before %s, commit the copy of %s and wait for its group (the wait's count is of the "
@@ -131,6 +135,11 @@ static const char *fix_for(const Race *race) {
                       "put %s after each step of this line; if a step reads what it also writes, read into a "
                       "register, call %s, and then write",
                       barrier, barrier);
+  if (hazard->datum.kind == DATUM_GLOBAL && reads && first_line < second_line)
+    return str_printf(arena,
+                      "if the read is needed, put %s after %s and before %s, where every thread reaches it; "
+                      "if not, guard it",
+                      barrier, line_of(race, first), line_of(race, second));
   return str_printf(arena,
                     first_line < second_line ? "put %s after %s and before %s, where every thread reaches it"
                                              : "put %s after %s, before %s runs again",
@@ -152,8 +161,8 @@ Finding finding_of_race(const Scene *scene, const Hazard *hazard, Hazards all) {
                                                        : SEVERITY_ERROR,
                      race.location};
   finding.message = str_printf(
-      arena, "%s %s %s, which %s %s on %s %s%s", scene_thread(scene, hazard->actor, is_far),
-      deed_verb(hazard->actor, false), naming.element,
+      arena, "%s %s %s%s, which %s %s on %s %s%s", scene_thread(scene, hazard->actor, is_far),
+      deed_verb(hazard->actor, false), naming.element, scene_call(scene, hazard->actor),
       hazard->distance ? scene_thread(scene, hazard->other, is_far) : "it", deed_verb(hazard->other, true),
       line_of(&race, hazard->other), reason_for(scene, hazard), more_like_it(arena, hazard->count));
   if (hazard->kind == HAZARD_RACE) finding.fix = fix_for(&race);

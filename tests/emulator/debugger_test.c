@@ -142,6 +142,20 @@ TEST(an_exclusive_sum_does_not_depend_on_an_unset_tail) {
             "verdict", "pass");
 }
 
+TEST(a_race_in_a_headers_helper_names_the_calls) {
+  const char *header = scratch_file("helpers.h", "__device__ void put(int *at, int v) { *at = v; "
+                                                 "}\n__device__ int get(const int *at) { return *at; }\n");
+  json_t *report = call_on(
+      "cuda_debug",
+      FORMAT("#include \"%s\"\n__global__ void k(int *y) { __shared__ int s[64];\nput(s + threadIdx.x, 1);\n"
+             "y[threadIdx.x] = get(s + 63 - threadIdx.x); }",
+             header),
+      "int y[64]; k<<<1, 64>>>(y);", "");
+  const char *message = text_at(finding_of(report, "shared-race"), "message");
+  assert_contains(message, "(in the call at source.cu:3)");
+  assert_contains(message, "(in the call at source.cu:4)");
+}
+
 TEST(writes_of_one_value_are_a_note_in_full_detail) {
   const char *arguments = "'file': 'tests/cases/bugs/any_above.cu'";
   assert_at(call("cuda_debug", arguments), "findings", "[]");

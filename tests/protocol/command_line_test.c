@@ -42,6 +42,7 @@ static const struct {
     {"cuda-mcp compile good.cu", 0, "pass: good.cu compiles for sm_"},
     {"cuda-mcp compile --target=H100 --file good.cu", 0, "compiles for sm_90"},
     {"cuda-mcp compile good.cu --set N=4 --set M=2", 0, " 32 B shared"},
+    {"cuda-mcp compile good.cu --set 'N=4 M=1 + (1==1)'", 0, " 32 B shared"},
     {"cuda-mcp compile good.cu --set '{\"N\": 4}'", 0, " 16 B shared"},
     {"cuda-mcp compile -DN=3 good.cu --flags -w", 0, " 12 B shared"},
     {"cuda-mcp compile -D N=5 --use_fast_math -arch sm_80 good.cu", 0,

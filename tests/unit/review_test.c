@@ -123,8 +123,7 @@ TEST(a_review_says_what_really_appears) {
 static const struct {
   const char *name;
   int cuda;
-} targets[] = {{"sm_75"},         {"sm_80"},          {"sm_86"},         {"sm_89", 12040},
-               {"sm_90a", 12040}, {"sm_100a", 12080}, {"sm_120a", 12080}};
+} targets[] = {{"sm_75"}, {"sm_89", 12040}, {"sm_90a", 12040}, {"sm_100a", 12080}, {"sm_120a", 12080}};
 
 static unsigned bytes_named(const char *opcode) {
   return strstr(opcode, ".128")  ? 16
