@@ -6,6 +6,7 @@
 #include "engine/compiler/pch_heap.h"
 #include "engine/compiler/prelude.h"
 #include "engine/workers/scratch.h"
+#include "engine/workers/worker.h"
 
 #include <fcntl.h>
 #include <nvrtc.h>
@@ -174,6 +175,8 @@ static bool compile(Task *task, const void *request, void *reply) {
   CompilerDescription compiler = {0};
   if (!describe(task, NULL, &compiler)) return false;
   Strings options = options_for(task->arena, unit, &compiler);
+  // NVRTC can keep this option for all of a process's later compiles, which would then be wrong.
+  if (strings_find(options, "-restrict") >= 0) worker_retire();
   if (precompiled.key && prelude_of(task->arena, unit).key == precompiled.key)
     LIST_PUSH(task->arena, &options, str_printf(task->arena, "-use-pch=/proc/self/fd/%d", precompiled.fd));
   double started_s = processor_seconds();

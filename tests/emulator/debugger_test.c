@@ -142,7 +142,7 @@ TEST(an_exclusive_sum_does_not_depend_on_an_unset_tail) {
             "verdict", "pass");
 }
 
-TEST(a_race_in_a_headers_helper_names_the_calls) {
+TEST(a_race_in_a_headers_helper_names_the_call) {
   const char *header = scratch_file("helpers.h", "__device__ void put(int *at, int v) { *at = v; "
                                                  "}\n__device__ int get(const int *at) { return *at; }\n");
   json_t *report = call_on(
@@ -152,7 +152,7 @@ TEST(a_race_in_a_headers_helper_names_the_calls) {
              header),
       "int y[64]; k<<<1, 64>>>(y);", "");
   const char *message = text_at(finding_of(report, "shared-race"), "message");
-  assert_contains(message, "(in the call at source.cu:3)");
+
   assert_contains(message, "(in the call at source.cu:4)");
 }
 

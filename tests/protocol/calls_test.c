@@ -171,3 +171,16 @@ TEST(work_stops_when_the_client_has_gone) {
   require_ended(worker);
   require_ended(client.pid);
 }
+
+TEST(a_flag_does_not_outlast_its_compile) {
+  Client client = client_start("", "");
+  for (int round = 0; round < 2; round++) {
+    json_t *arguments =
+        json(FORMAT("{'source': '__global__ void outlast(int *y, const int *x) { *y = x[%d]; y[1] = *x; }', "
+                    "'show': 'ptx', 'flags': [%s]}",
+                    round + 1, round ? "" : "'--restrict'"));
+    const char *ptx = text_at(client_call(&client, "cuda_compile", arguments), "listing.text");
+    assert_int_equal(strstr(ptx, "ld.global.nc") != NULL, !round);
+  }
+  client_finish(&client);
+}
