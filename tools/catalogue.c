@@ -37,10 +37,10 @@ const Tool *tool_named(const char *name) {
 
 static void write_out(json_t *properties, const char *name, json_t *argument, bool is_brief) {
   json_t *brief = json_object_get(argument, "$comment");
-    if (is_brief) json_object_set(argument, "description", brief);
+  if (is_brief) json_object_set(argument, "description", brief);
   if (is_brief && !str_equal(name, "timeout_s")) json_object_del(argument, "default");
   if (is_brief) json_object_del(argument, "minimum"), json_object_del(argument, "maximum");
-json_object_del(argument, "$comment");
+  json_object_del(argument, "$comment");
   json_object_set(properties, name, argument);
 }
 

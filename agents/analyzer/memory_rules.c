@@ -256,7 +256,10 @@ static void global_atomics(const Inquiry *inquiry) {
   if (!use || busy < 20 || queue_of(use) < SHORTEST_QUEUE) return;
   double blocks = (double)volume_of(inquiry->study->launch->shape.grid);
   double lanes = use->lanes / use->requests, warps = howmany(inquiry->study->needs.threads, WARP_THREADS);
-  bool is_per_warp = queue_of(use) > 1.5 * blocks, is_per_thread = is_per_warp && lanes > 2;
+  // The assembler combines a warp's integer atomics on one address by itself.
+  bool is_combined = use->worst && lane_pattern(use->worst).layout == LAYOUT_SAME &&
+                     queue_of(use) < 1.5 * use->requests && 2 * queue_of(use) > use->requests;
+  bool is_per_warp = queue_of(use) > 1.5 * blocks, is_per_thread = is_per_warp && lanes > 2 && !is_combined;
   finding.rule = is_per_thread ? RULE_ATOMIC_CONTENTION : RULE_SERIAL_ATOMICS;
   finding.message = str_printf(
       arena, "%s queue up%s, which is %.0f%% of the time; %s", plural(arena, use),

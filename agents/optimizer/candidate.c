@@ -25,7 +25,8 @@ bool candidate_await(Candidate *candidate) {
 
 bool candidate_contend(Candidate *candidate, const Task *task, Terms terms, double limit_s) {
   Task *own = &candidate->task;
-  own->started_s = clock_now_s(), own->deadline_s = fmin(task->deadline_s, own->started_s + limit_s);
+  own->started_s = clock_now_s(), own->deadline_s = task->deadline_s;
+  if (candidate->contest.trial.subject.gpu) own->deadline_s = fmin(own->deadline_s, own->started_s + limit_s);
   return contest_run(&candidate->contest, terms) && candidate->contest.has_passed;
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 void candidate_start(Candidate *candidate, const Task *task, const Request *request, double deadline_s);
 // Whether it has a plan.
 bool candidate_await(Candidate *candidate);
-// Whether it has passed, within that time.
+// Whether it has passed. A GPU gets that much time; the emulator has its budget.
 bool candidate_contend(Candidate *candidate, const Task *task, Terms terms, double limit_s);
 // Why one of the last two was false, or it is not fair, on one line in `arena`.
 const char *candidate_complaint(Arena *arena, const Candidate *candidate);

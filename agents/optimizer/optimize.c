@@ -107,7 +107,15 @@ typedef struct {
   double us;
 } Alternative;
 
-static const char *measure(Campaign *campaign, Alternative *alternative) {
+// Of the whole script, for that gain in the profile's kernel.
+static double gain_in_all(const Profile *profile, double gain) {
+  double share = 1;
+  FOR_EACH (kernel, profile->kernels)
+    if (str_equal(kernel->kernel, profile->kernel->name)) share = kernel->time_us / profile->time.median_us;
+  return 1 + (gain - 1) * fmin(share, 1);
+}
+
+static const char *measure(Campaign *campaign, const Profile *profile, Alternative *alternative) {
   Candidate *candidate = &alternative->candidate;
   const Contest *contest = &candidate->contest;
   const Program *rival = &campaign->current.program;
@@ -123,12 +131,14 @@ static const char *measure(Campaign *campaign, Alternative *alternative) {
   if (!(alternative->us = contest_us(contest))) return "the emulator could not count it";
   if (!campaign->result->is_timed) {
     alternative->step.gain = campaign->current_us / alternative->us;
-    return alternative->step.gain < LEAST_ESTIMATED_GAIN ? "its counts are no better" : NULL;
+    return alternative->step.gain < gain_in_all(profile, LEAST_ESTIMATED_GAIN) ? "its counts are no better"
+                                                                               : NULL;
   }
   alternative->step.gain = contest->result.speedup;
   if (candidate->report.incomplete) return candidate_complaint(arena, candidate);
   return contest->result.standing == STANDING_SLOWER ? "it is slower"
-         : contest->result.standing != STANDING_FASTER || alternative->step.gain < LEAST_GAIN
+         : contest->result.standing != STANDING_FASTER ||
+                 alternative->step.gain < gain_in_all(profile, LEAST_GAIN)
              ? "it is not clearly faster"
              : NULL;
 }
@@ -176,7 +186,7 @@ static bool try_changes(Campaign *campaign, const Profile *profile, Changes chan
   }
   bool ok = true;
   for (Alternative *each = alternatives; ok && each < next; each++)
-    each->step.reason = measure(campaign, each), ok = !candidate_stops_all(&each->candidate, task);
+    each->step.reason = measure(campaign, profile, each), ok = !candidate_stops_all(&each->candidate, task);
   while (ok && (best = best_left(alternatives, (size_t)(next - alternatives))) &&
          (ok = prove(campaign, best)) && best->step.reason)
     continue;
@@ -215,13 +225,12 @@ static bool try_hypotheses(Campaign *campaign, Workpiece piece, const Finding *f
 }
 
 static bool profile_current(Campaign *campaign, const char *kernel, Report *profiled) {
-  Task *task = campaign->task, brief = *task;
+  Task *task = campaign->task;
   Request *request = arena_copy(task->arena, campaign->current.request, sizeof *request);
   if (kernel) request->kernel = kernel;
   *profiled = (Report){task->arena};
   task_step(task, "profiling");
-  brief.on_stage = NULL, brief.started_s = clock_now_s(),
-  brief.deadline_s = fmin(task->deadline_s, brief.started_s + 2 * campaign->patience_s);
+  Task brief = task_with_budget(task, (task->deadline_s - task->started_s) / EMULATED_SHARES);
   if (!analyzer_profile(&brief, request, profiled) && !report_interruption(&brief, profiled))
     return task->failure = brief.failure, false;
   report_sort(profiled);
@@ -254,7 +263,7 @@ static bool improve_kernel(Campaign *campaign, const char *kernel, Report *profi
 }
 
 static bool improve(Campaign *campaign) {
-  Report first, other;
+  Report first = {0}, other = {0};
   if (!improve_kernel(campaign, NULL, &first)) return false;
   const Profile *profile = first.profile;
   if (!profile || campaign->request->kernel) return true;

@@ -10,7 +10,7 @@
 
 typedef enum { GRAIN_RAGGED, GRAIN_WARP, GRAIN_COARSE, GRAIN_HALVED, GRAIN_COUNT } Grain;
 
-// The emulator's budget follows from a task's length; the debugger samples what is larger.
+// The debugger samples what is larger.
 static const double PROBE_S = 8;
 
 // Each size gets another value, so that a mix-up of two shows. A small one is likely to be a filter's or a
@@ -27,14 +27,20 @@ static int64_t value_for(Grain grain, int64_t given, int64_t position) {
   }
 }
 
+static Request with_sizes(Arena *arena, const Request *request, Settings set) {
+  Request sized = *request;
+  sized.set = settings_overlay(arena, request->set, set);
+  if (request->original) {
+    Request original = with_sizes(arena, request->original, set);
+    sized.original = arena_copy(arena, &original, sizeof original);
+  }
+  return sized;
+}
+
 // Too large a problem, or sizes that the script refuses, leave the report with no summary.
 static bool inspect(Task *task, const Request *request, Settings set, Report *report) {
-  Task brief = *task;
-  brief.started_s = clock_now_s(), brief.deadline_s = fmin(task->deadline_s, brief.started_s + PROBE_S),
-  brief.on_stage = NULL;
-  Request sized = *request, original = request->original ? *request->original : sized;
-  original.set = sized.set = settings_overlay(task->arena, request->set, set);
-  if (request->original) sized.original = &original;
+  Task brief = task_with_budget(task, PROBE_S);
+  Request sized = with_sizes(task->arena, request, set);
   *report = (Report){task->arena};
   if (debugger_inspect(&brief, &sized, report, &(Subject){0})) return true;
   *report = (Report){task->arena, .incomplete = true};
@@ -71,9 +77,7 @@ bool probes_find(const Subject *original, Probes *probes) {
 
 // Where the emulator cannot run the original either, a GPU checks the results.
 static bool run_instead(Task *task, const Request *changed, Settings set, const char **complaint) {
-  Request sized = *changed, original = changed->original ? *changed->original : sized;
-  original.set = sized.set = settings_overlay(task->arena, changed->set, set);
-  if (changed->original) sized.original = &original;
+  Request sized = with_sizes(task->arena, changed, set);
   Candidate candidate;
   candidate_start(&candidate, task, &sized, task->deadline_s);
   if (!candidate_await(&candidate) || (candidate.contest.trial.subject.gpu &&

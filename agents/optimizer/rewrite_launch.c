@@ -2,6 +2,7 @@
 #include "agents/optimizer/rewrites.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 enum { GRID, BLOCK };
@@ -56,8 +57,10 @@ static void respell(const Workpiece *piece, Change *change, const Expression *ex
                      : !str_equal(extents[1], "1")
                          ? str_printf(piece->arena, "dim3(%s, %s)", extents[0], extents[1])
                          : extents[0];
-  if (!str_equal(text, span_text(piece->arena, expression->span)))
-    change_replace(piece->arena, change, expression->span, text);
+  Spelling old = spelling_of(piece, expression);
+  for (size_t i = 0; i < COUNT_OF(old.extents); i++)
+    if (!str_equal(old.extents[i], extents[i]))
+      return change_replace(piece->arena, change, expression->span, text);
 }
 
 static const char *bracketed(Arena *arena, const char *text) {
@@ -71,6 +74,12 @@ static const char *regrouped(Arena *arena, const char *blocks, const char *old, 
   if (str_starts(blocks, "ceil_div(") && str_ends(blocks, rounded) &&
       !strchr(blocks + strlen("ceil_div("), '('))
     return str_printf(arena, "%.*s, %u)", (int)(length - strlen(rounded)), blocks, size);
+  const char *by_hand[] = {str_printf(arena, " + %s - 1) / %s", old, old),
+                           str_printf(arena, " + %ld) / %s", strtol(old, NULL, 10) - 1, old)};
+  for (size_t i = 0; i < COUNT_OF(by_hand); i++)
+    if (*blocks == '(' && str_ends(blocks, by_hand[i]) && !strchr(blocks + 1, '('))
+      return str_printf(arena, "ceil_div(%.*s, %u)", (int)(length - strlen(by_hand[i]) - 1), blocks + 1,
+                        size);
   if (str_ends(blocks, exact) && strcspn(blocks, " ") == length - strlen(exact))
     return str_printf(arena, "ceil_div(%.*s, %u)", (int)(length - strlen(exact)), blocks, size);
   return str_printf(arena, "ceil_div(%s * %s, %u)", bracketed(arena, blocks), bracketed(arena, old), size);

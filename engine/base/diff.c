@@ -14,7 +14,7 @@ typedef LIST(Row) Rows;
 
 // Each keeps its newline, so that a last line with none differs from one that has it.
 static Strings lines_of(Arena *arena, const char *text) {
-  Strings lines = {0};
+  Strings lines = {NEW(arena, const char *), 0, 1};
   for (size_t length; *text; text += length) {
     length = strcspn(text, "\n"), length += text[length] == '\n';
     LIST_PUSH(arena, &lines, str_copy(arena, text, length));

@@ -66,6 +66,12 @@ uint64_t emulator_budget(const Task *task) {
   return (uint64_t)(round((task->deadline_s - task->started_s) * 1e3) / 1e3 * BUDGET_PER_S);
 }
 
+Task task_with_budget(const Task *task, double seconds) {
+  Task brief = *task;
+  brief.started_s = fmax(task->started_s, task->deadline_s - seconds), brief.on_stage = NULL;
+  return brief;
+}
+
 bool device_start(Task *task, Device *device, RunRequest request) {
   if (!device->gpu && !request.budget) request.budget = emulator_budget(task);
   return worker_send(task, device->worker, run_job(device), &request);

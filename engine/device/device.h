@@ -30,6 +30,8 @@ bool device_start(Task *task, Device *device, RunRequest request);
 bool device_finish(Task *task, Device *device, RunEvidence *evidence);
 // The usual one, for a task of that length.
 uint64_t emulator_budget(const Task *task);
+// A quiet copy of the task with the same deadline, in which the emulator has the budget of that many seconds.
+Task task_with_budget(const Task *task, double seconds);
 // Straight after a run that passed.
 bool device_bench(Task *task, Device *device, const BenchRequest *request, BenchEvidence *evidence);
 // On a GPU, these measure the plan that was last run, starting each time from its first contents and a cold

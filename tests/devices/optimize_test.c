@@ -51,6 +51,12 @@ static const struct {
      "for (; i < n; i += blockDim.x * gridDim.x) y[i] = x[i] + 1; }",
      VECTORS(262144) "int blocks = 4; k<<<blocks, 256>>>(y, x, n); expect y[i] = x[i] + 1;",
      "int blocks = 4; k<<<"},
+    {"a small block, in the second kernel",
+     "__global__ void first(float *y, const float *x) { " INDEX
+     "y[i] = x[i]; }\n__global__ void k(float *y, int n) { " INDEX "if (i < n) y[i] *= 2; }",
+     VECTORS(
+         1048576) "first<<<n / 256, 256>>>(y, x); k<<<(n + 31) / 32, 32>>>(y, n); expect y[i] = 2 * x[i];",
+     "k<<<ceil_div(n, "},
     {"a small block, as a macro",
      "#define THREADS 32\n__global__ void k(float *y, const float *x, int n) { int i = blockIdx.x * THREADS "
      "+ threadIdx.x; if (i < n) y[i] = x[i]; }",

@@ -60,6 +60,13 @@ TEST_TABLE(the_profile_finds, rules) {
   require(!has_finding(mended, row->name), "%s", dump(mended));
 }
 
+TEST(atomics_that_the_assembler_combines_are_not_each_threads) {
+  json_t *report =
+      profile("__global__ void k(int *y, const int *x) { atomicMax(y, x[blockIdx.x * 256 + threadIdx.x]); }",
+              "int x[1 << 20] = random(); int y[1] = 0; k<<<4096, 256>>>(y, x);", "");
+  assert_contains(text_at(finding_of(report, "serial-atomics"), "message"), "each warp makes one");
+}
+
 #define COPY                                                                                                 \
   "__global__ void copy(float4 *y, const float4 *x) { int i = blockIdx.x * 256 + threadIdx.x; y[i] = x[i]; " \
   "}\n"
