@@ -70,9 +70,8 @@ static const char *spell(const Choice *choice, const Candidate *candidate, Span 
 
 // Binds the template parameters in the parameter's type to what stands in their place in the argument's.
 static void match_types(const Choice *choice, Candidate *candidate, const Parameter *parameter,
-                        const Type *type) {
-  Span actual = tokens_of(choice->arena, type_spelling(choice->arena, &choice->scope->source->outline, type)),
-       pattern = parameter->declarator;
+                        const char *type) {
+  Span actual = tokens_of(choice->arena, type), pattern = parameter->declarator;
   bool is_array = parameter->name && token_is(parameter->name + 1, "[");
   if (parameter->name) pattern.end = parameter->name;
   int stars = is_array;
@@ -112,7 +111,14 @@ static void deduce(Choice *choice, Candidate *candidate) {
       bool is_pointer = value.kind == VALUE_POINTER;
       if (value_is_known(value) && is_pointer == pointers_only &&
           !(is_pointer && value.buffer == NULL_BUFFER))
-        match_types(choice, candidate, &candidate->parameters.items[i], value.type);
+        match_types(choice, candidate, &candidate->parameters.items[i],
+                    type_spelling(choice->arena, &choice->scope->source->outline, value.type));
+      // An alias such as std::bool_constant<true> shows its arguments only as it is written.
+      const Expression *given = choice->arguments.items[i];
+      if (!pointers_only && given->kind == EXPRESSION_CAST && span_find(given->type.span, "<") &&
+          span_find(candidate->parameters.items[i].declarator, "<"))
+        match_types(choice, candidate, &candidate->parameters.items[i],
+                    span_text(choice->arena, given->type.span));
     }
   }
 }

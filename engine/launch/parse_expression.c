@@ -41,12 +41,12 @@ static const Token *after_template_arguments(const Token *open) {
   return NULL;
 }
 
-// In an expression, a < opens template arguments only if :: follows them.
+// In an expression, a < opens template arguments only if :: or a brace follows them.
 static const Token *end_of_name(const Token *token, bool is_type) {
   token += token_is(token, "::");
   while (token->kind == TOKEN_NAME) {
     const Token *after = token_is(++token, "<") ? after_template_arguments(token) : NULL;
-    if (after && (is_type || token_is(after, "::"))) token = after;
+    if (after && (is_type || token_is_in(after, ":: {"))) token = after;
     if (!token_is(token, "::")) return token;
     token++;
   }

@@ -31,6 +31,8 @@ static const char SOURCE[] =
     "template <class T, int N> struct Row { T at[N]; };\n"
     "template <class T, int N> __global__ void rows(int *y, const Row<T, N> *x) { *y = N * 10 + sizeof(T); "
     "}\n"
+    "template <bool B> struct Flag {};\ntemplate <bool B> using Alias = Flag<B>;\n"
+    "template <class T, bool B> __global__ void flagged(T *y, Alias<B>) { *y = 100 + B; }\n"
     "template <class P> __global__ void any(int *y, P p) { *y = sizeof *p; }\n"
     "template <class... A> __global__ void pack(int *y, A... a) { *y = (sizeof a + ...); }\n"
     "template <int N = 9> __global__ void plain(int *y) { *y = N; }\n"
@@ -48,6 +50,7 @@ static const struct {
     {"a plain kernel before a template", "over<<<1, 1>>>(y, f)", 1},
     {"a template where nothing else fits", "over<<<1, 1>>>(y, h + 1)", 12},
     {"a template that is asked for", "over<float><<<1, 1>>>(y, f)", 14},
+    {"by a tag that is an alias", "flagged<<<1, 1>>>(y, Alias<true>{})", 101},
     {"by an integer", "over<<<1, 1>>>(y, 1)", 3},
     {"by a float", "over<<<1, 1>>>(y, 1.0f)", 4},
     {"by a promotion", "over<<<1, 1>>>(y, (short)1)", 3},
