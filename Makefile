@@ -95,6 +95,7 @@ test: deps
 	@$(MAKE) $(IN_PARALLEL) WERROR=-Werror TEST_CACHE=$(COMPILE_CACHE) test-plain test-sanitized
 
 # Both builds run the sample kernels, and share a cache, which the plain one fills while the other tests the parts.
+# To stay within five minutes, the sanitized one takes every fourth row of their tables, unless EVERY=1 is given.
 COMPILE_CACHE = $(abspath $(BUILD))/test-cache
 SUITES = kernels unsanitized
 test-plain: run-test
@@ -103,14 +104,14 @@ test-plain: run-test
 test-sanitized: export ASAN_OPTIONS = exitcode=99
 test-sanitized: export UBSAN_OPTIONS = exitcode=99:print_stacktrace=1
 test-sanitized:
-	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZED_CFLAGS)' SUITES='parts kernels' run-test
+	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZED_CFLAGS)' SUITES='parts kernels' EVERY=$(or $(EVERY),$(if $(ONLY),1,4)) run-test
 
 test-gpu:
 	@scripts/deps.sh build
 	@$(MAKE) $(IN_PARALLEL) $(BUILD)/test-gpu
 	@$(MAKE) --no-print-directory run-test-gpu
 
-run_suite = $(if $(filter kernels,$(1)),TEST_CACHE=$(TEST_CACHE),TEST_CACHE=) $(BUILD)/test-$(1) $(if $(ONLY),'$(ONLY)')
+run_suite = $(if $(filter kernels,$(1)),TEST_CACHE=$(TEST_CACHE) TEST_EVERY=$(EVERY),TEST_CACHE=) $(BUILD)/test-$(1) $(if $(ONLY),'$(ONLY)')
 run-test: $(SUITES:%=$(BUILD)/test-%)
 	$(foreach suite,$(SUITES),$(call run_suite,$(suite)) &&) true
 

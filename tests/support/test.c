@@ -24,7 +24,18 @@ static int release_kept(void **state) {
   return json_array_clear(kept);
 }
 
+// With TEST_EVERY=4, a table gives its first row and every fourth after it.
+static bool is_passed_over(CMUnitTestFunction function) {
+  static CMUnitTestFunction table;
+  static long row;
+  const char *given = getenv("TEST_EVERY");
+  long every = given ? strtol(given, NULL, 10) : 1;
+  row = function == table ? row + 1 : 0, table = function;
+  return every > 1 && row % every;
+}
+
 void test_register(const char *name, CMUnitTestFunction function, const void *state) {
+  if (is_passed_over(function)) return;
   LIST_PUSH(&arena, &tests, {name, function, NULL, release_kept, (void *)state});
 }
 
