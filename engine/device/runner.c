@@ -109,12 +109,17 @@ static bool has_stopped(const RunEvidence *evidence) {
 }
 
 // None of a setup is sampled, so that the first contents hold nothing unknown.
-static bool run_setups(Task *task, Runner *runner, size_t count, uint64_t budget, RunEvidence *evidence) {
-  Instance *instance = &runner->instance;
-  if (!instance_reset(task, instance, ALL_BUFFERS)) return false;
+static bool launch_setups(Task *task, Runner *runner, size_t count, uint64_t budget, RunEvidence *evidence) {
+  if (!instance_reset(task, &runner->instance, ALL_BUFFERS)) return false;
   Call call = {.is_in_order = true, .budget = budget, .is_all_or_none = true};
   for (size_t i = 0; i < count && !has_stopped(evidence); i++)
-    if (!run_next(task, runner, instance->execution.setups, call, evidence)) return false;
+    if (!run_next(task, runner, runner->instance.execution.setups, call, evidence)) return false;
+  return true;
+}
+
+static bool run_setups(Task *task, Runner *runner, size_t count, uint64_t budget, RunEvidence *evidence) {
+  Instance *instance = &runner->instance;
+  if (!launch_setups(task, runner, count, budget, evidence)) return false;
   return has_stopped(evidence) ||
          (instance_collect_externs(task, instance) &&
           problem_examine_buffers(task, &runner->problem, evidence) &&
@@ -211,13 +216,10 @@ bool runner_run(Task *task, Runner *runner, const RunRequest *request, RunEviden
 // The problem has what the setups leave in buffers, but not what they leave in this code's variables.
 static bool repeat_setups(Task *task, Runner *runner, uint64_t budget, RunEvidence *evidence) {
   Instance *instance = &runner->instance;
-  Launches setups = instance->execution.setups;
-  if (!setups.count || !instance->variables.count) return true;
-  if (!instance_reset(task, instance, ALL_BUFFERS)) return false;
-  Call call = {.is_in_order = true, .budget = budget, .is_all_or_none = true};
-  for (size_t i = 0; i < setups.count && !has_stopped(evidence); i++)
-    if (!run_next(task, runner, setups, call, evidence)) return false;
-  return has_stopped(evidence) || instance_keep_variables(task, instance);
+  size_t setups = instance->execution.setups.count;
+  if (!setups || !instance->variables.count) return true;
+  return launch_setups(task, runner, setups, budget, evidence) &&
+         (has_stopped(evidence) || instance_keep_variables(task, instance));
 }
 
 bool runner_run_other(Task *task, Runner *runner, const Execution *other, const RunRequest *request,
